@@ -72,7 +72,7 @@ void multiply_leaves(const Plan& plan, const ProductShape& shape, const ProductC
                      std::size_t first, std::size_t end, Stream& shared) {
   using Format = KeyFormat<Fixed>;
   const std::size_t outputs = shape.polynomials;
-  const std::size_t rows = outputs * shape.levels;
+  const std::size_t rows = shape.inputs * shape.levels;
   const std::size_t stride = shape.row_stride;
   const std::size_t output_bytes = rows * Format::kLeafBytes;
   double* const digits = call.leaves;
@@ -124,7 +124,7 @@ void multiply_leaves(const Plan& plan, const ProductShape& shape, const ProductC
 
 /// Spreads the upcoming bytes over all the prefetches of one product.
 inline Stream read_ahead(const Plan& plan, const ProductShape& shape, const ProductCall& call) {
-  const std::size_t transforms = shape.polynomials * (shape.levels + 1);
+  const std::size_t transforms = (shape.inputs * shape.levels) + shape.polynomials;
   const std::size_t leaves = plan.points / kLeafPoints;
   const std::size_t prefetches =
       (transforms * (prefetches_in_passes(plan) + (leaves * kLeafPrefetches))) +
@@ -137,11 +137,11 @@ inline Stream read_ahead(const Plan& plan, const ProductShape& shape, const Prod
 template <class Layout, bool Reduce>
 void product_in(const Plan& plan, const ProductShape& shape, const ProductCall& call) {
   const std::size_t length = plan.points * Layout::kLanesPerPoint;
-  const Rows rows{call.rows, shape.row_stride, shape.polynomials * shape.levels, shape.polynomials};
+  const Rows rows{call.rows, shape.row_stride, shape.inputs * shape.levels, shape.polynomials};
   Stream stream = read_ahead(plan, shape, call);
 
   double* row = rows.data;
-  for (std::size_t polynomial = 0; polynomial < shape.polynomials; ++polynomial) {
+  for (std::size_t polynomial = 0; polynomial < shape.inputs; ++polynomial) {
     const std::size_t at = polynomial * shape.polynomial_stride;
     rotated_difference<Layout>(call.difference, call.input + at, call.exponent,
                                call.subtrahend != nullptr ? call.subtrahend + at : nullptr, length,

@@ -47,6 +47,7 @@ struct Field {
 /// What is the same in all external products of one key.
 struct ProductShape {
   std::size_t polynomials;
+  std::size_t inputs;  ///< How many of them, from the first, are decomposed.
   std::size_t levels;
   unsigned log2_base;
   std::uint64_t offset;  ///< The gadget's offset, in accumulator units.
@@ -72,7 +73,7 @@ struct ProductCall {
   std::size_t factor_count;
   const std::byte* upcoming;  ///< To be prefetched, evenly through the call.
   std::size_t upcoming_bytes;
-  double* rows;               ///< Scratch: one row_stride for each digit polynomial.
+  double* rows;               ///< Scratch: a row_stride for each digit polynomial or output.
   std::uint64_t* difference;  ///< Scratch: one polynomial.
   double* leaves;             ///< Scratch: a leaf for each digit polynomial and output, plus one.
 };

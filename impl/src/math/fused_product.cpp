@@ -18,6 +18,7 @@ constexpr unsigned kWideShift = kWordBits - kernels::kWideBits;
 kernels::ProductShape shape_of(const ProductSpec& spec) {
   const bool narrow = spec.accumulator_bits() == 32;
   return {.polynomials = spec.polynomials(),
+          .inputs = spec.inputs(),
           .levels = spec.gadget.levels(),
           .log2_base = static_cast<unsigned>(spec.gadget.log2_base()),
           .offset = spec.gadget.signed_offset() >> (narrow ? 32 : kWideShift),
@@ -151,7 +152,8 @@ class FusedProduct final : public ExternalProduct {
     Workspace::Frame frame(scratch);
     call.upcoming = upcoming.data();
     call.upcoming_bytes = upcoming.size();
-    call.rows = frame.take<double>(spec_.rows() * shape_.row_stride).data();
+    call.rows =
+        frame.take<double>(std::max(spec_.rows(), spec_.polynomials()) * shape_.row_stride).data();
     call.difference = frame.take<Word>(shape_.polynomial_stride).data();
     call.leaves =
         frame.take<double>((spec_.rows() + spec_.polynomials() + 1) * leaf_doubles_).data();

@@ -29,6 +29,17 @@ Noise operator*(double factor, const Noise& noise) {
           factor * noise.bias, factor * noise.key_bias};
 }
 
+Noise times_polynomial(const Noise& noise, std::size_t degree, double mean, double variance) {
+  // The powers of 1 + X + ... + X^(N-1) have the squared norms N, N^3/3 and 2 N^5/15.
+  const auto n = static_cast<double>(degree);
+  const double independent = noise.independent + (noise.key_bias * noise.key_bias);
+  const double drift = noise.drift + (noise.bias * noise.bias);
+  return {.independent = n * variance * independent,
+          .keyed = n * ((variance * noise.keyed) + (mean * mean * independent)),
+          .drift =
+              (n * variance * drift) + (mean * mean * n * n * ((noise.keyed / 3) + (0.4 * drift)))};
+}
+
 double log2_disjoint(double log2_first, double log2_second) {
   const double larger = std::max(log2_first, log2_second);
   if (larger == kNever) return kNever;

@@ -1,5 +1,7 @@
 #include "toruslab/math/polynomial.h"
 
+#include <bit>
+
 #include "toruslab/support/error.h"
 
 namespace toruslab {
@@ -44,6 +46,22 @@ void add_rotated(const Ring& ring, std::span<Word> sum, std::span<const Word> te
   add_scaled(ring, sum.subspan(shift), term.first(degree - shift),
              reduced < degree ? factor : negated);
   add_scaled(ring, sum.first(shift), term.last(shift), reduced < degree ? negated : factor);
+}
+
+void substitute(const Ring& ring, std::span<Word> result, std::span<const Word> polynomial,
+                std::size_t exponent) {
+  const std::size_t degree = result.size();
+  require_size("the degree of a polynomial", polynomial.size(), degree);
+  if (exponent % 2 == 0 || !std::has_single_bit(degree)) {
+    refuse("no_automorphism", "X -> X^", exponent, " at degree ", degree,
+           " needs an odd exponent and a degree that is a power of two.");
+  }
+  const Ring local = ring;
+  for (std::size_t i = 0, at = 0; i < degree; ++i, at += exponent) {
+    const Word sign = (at & degree) != 0 ? ~Word{0} : 0;
+    const Word word = polynomial[i];
+    result[at & (degree - 1)] = word ^ ((word ^ local.negate(word)) & sign);
+  }
 }
 
 }  // namespace toruslab

@@ -53,8 +53,9 @@ SteppedRotation::SteppedRotation(const Parameters& parameters, const KeyLayout& 
       product_(stored_product(parameters)),
       samples_per_step_(layout.samples_per_step),
       steps_((layout.samples + samples_per_step_ - 1) / samples_per_step_),
-      key_(RgswKey::recipe({"rotation", layout.content, ring_key(), key_stddev_, product_,
-                            layout.samples, layout.messages})) {}
+      key_(RgswKey::recipe(
+          {"rotation", layout.content, ring_key(), key_stddev_, product_, layout.samples,
+           RgswKey::monomials(ring_key(), product_.gadget, key_stddev_, layout.messages)})) {}
 
 Cost SteppedRotation::cost() const {
   Cost total = static_cast<double>(steps_ * parts()) *

@@ -45,10 +45,7 @@ class SwitchingPacking final : public Packing {
         sum.add_rotated(first, static_cast<std::int64_t>(slot * slot_width()));
       }
     }
-    for (std::size_t filled = key_width_; filled < slot_width(); filled *= 2) {
-      sum.add_rotated(RlweCiphertext(sum), static_cast<std::int64_t>(filled));
-    }
-    return sum;
+    return spread(std::move(sum), key_width_);
   }
 
   /// What the key's own samples fill.
@@ -68,6 +65,13 @@ Schema Packing::schema() {
 Packing::Packing(const Parameters& parameters)
     : ring_key_(parameters.ring_key()),
       slots_(std::min(parameters.size("base"), ring_key_.degree)) {}
+
+RlweCiphertext Packing::spread(RlweCiphertext packed, std::size_t filled) const {
+  for (; filled < slot_width(); filled *= 2) {
+    packed.add_rotated(RlweCiphertext(packed), static_cast<std::int64_t>(filled));
+  }
+  return packed;
+}
 
 RlweCiphertext Packing::apply(std::span<const LweCiphertext> inputs, Context& context) const {
   require_size("the number of samples to pack", inputs.size(), slots_);

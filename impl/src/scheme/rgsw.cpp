@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "toruslab/math/polynomial.h"
 #include "toruslab/support/error.h"
 #include "toruslab/support/parallel.h"
 
@@ -36,13 +37,29 @@ void encrypt_rgsw(std::span<Word> rows, const RingSecretKey& key, const Gadget& 
   }
 }
 
+void add_product(std::span<Word> sum, std::span<const Word> input, const ExternalProduct& product,
+                 const std::byte* sample, const Ring& ring, Workspace& scratch) {
+  Workspace::Frame frame(scratch);
+  const auto loaded = frame.take<std::byte>(product.accumulator_bytes());
+  const auto result = frame.take<std::byte>(product.accumulator_bytes());
+  const auto words = frame.take<Word>(sum.size());
+  product.load(input, loaded.data());
+  std::ranges::fill(result, std::byte{0});
+  product.multiply_add(result.data(), loaded.data(), sample, {}, scratch);
+  product.unload(result.data(), words);
+  add_scaled(ring, sum, words, 1);
+}
+
+Noise times_digits(const Noise& row, const ProductSpec& spec) {
+  return repeated(
+      times_polynomial(row, spec.degree, -0.5, spec.gadget.signed_digit_mean_square() - 0.25),
+      static_cast<double>(spec.gadget.levels()));
+}
+
 Noise product_noise(const ProductSpec& spec, double stddev, const KeyProfile& keys, double gain) {
-  const double errors = gain * static_cast<double>(spec.rows() * spec.degree) *
-                        rounded_gaussian_variance(stddev, spec.ring().unit());
-  // The digits' mean of -1/2 is a multiple of 1 + X + ... + X^(N-1).
-  const Noise samples{.independent = errors * (spec.gadget.signed_digit_mean_square() - 0.25),
-                      .keyed = errors * 0.25};
-  return samples + keys.word_errors(spec.arithmetic_variance(gain));
+  const Noise errors{.independent = rounded_gaussian_variance(stddev, spec.ring().unit())};
+  return repeated(times_digits(errors, spec), gain * static_cast<double>(spec.inputs())) +
+         keys.word_errors(spec.arithmetic_variance(gain));
 }
 
 KeyStorage cheapest_storage(ProductSpec spec, double stddev, const KeyProfile& keys) {
@@ -54,6 +71,18 @@ KeyStorage cheapest_storage(ProductSpec spec, double stddev, const KeyProfile& k
   const bool harmless =
       variance(KeyStorage::kFixed32) < std::exp2(2 * 0.05) * variance(KeyStorage::kDouble);
   return harmless ? KeyStorage::kFixed32 : KeyStorage::kDouble;
+}
+
+RgswKey::Encryptor RgswKey::monomials(
+    const RingKeySpec& key, const Gadget& gadget, double stddev,
+    const std::function<std::vector<Monomial>(KeyStore&)>& messages) {
+  return [=](KeyStore& store) {
+    return
+        [&secret = store.ring_key(key), all = messages(store), gadget, stddev](
+            std::span<Word> rows, std::size_t index, Randomness& randomness, Workspace& scratch) {
+          encrypt_rgsw(rows, secret, gadget, all.at(index), stddev, randomness, scratch);
+        };
+  };
 }
 
 KeyRecipe RgswKey::recipe(const Spec& spec) {
@@ -81,16 +110,14 @@ RgswKey::RgswKey(const Spec& spec, const Seed& seed, KeyStore& store)
     : product_(ExternalProduct::make(spec.product, store.options().kernel)),
       sample_bytes_(spec.product.key_bytes()),
       memory_(spec.count * sample_bytes_, store.options().huge_pages) {
-  const RingSecretKey& key = store.ring_key(spec.key);
-  const std::vector<Monomial> messages = spec.messages(store);
-  require_size("the number of messages", messages.size(), spec.count);
+  const Encrypt encrypt = spec.encryptor(store);
   std::vector<Workspace> scratch(static_cast<std::size_t>(store.options().threads));
   parallel_for(spec.count, store.options().threads, [&](std::size_t index, int thread) {
     Workspace& own = scratch[static_cast<std::size_t>(thread)];
     Workspace::Frame frame(own);
     const auto rows = frame.take<Word>(spec.product.rows() * spec.product.ciphertext_words());
     Randomness randomness(seed, index, store.options().kernel);
-    encrypt_rgsw(rows, key, spec.product.gadget, messages[index], spec.stddev, randomness, own);
+    encrypt(rows, index, randomness, own);
     product_->store_key(rows, memory_.data() + (index * sample_bytes_), own);
   });
 }

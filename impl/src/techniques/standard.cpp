@@ -5,6 +5,7 @@
 #include "toruslab/rotation/subgaussian.h"
 #include "toruslab/scheme/packing.h"
 #include "toruslab/scheme/switching_key.h"
+#include "toruslab/scheme/trace.h"
 
 namespace toruslab {
 
@@ -14,6 +15,8 @@ Registry Registry::standard() {
   registry.add_keys(Rotation::schema());
   registry.add_keys(SwitchGadget::schema("keyswitch"));
   registry.add_keys(Packing::schema());
+  registry.add_keys(Trace::schema());
+  registry.add_keys(SecretKeySwitch::schema());
 
   registry.add_rotation("cggi", make_cggi_rotation);
   registry.add_rotation("block", make_block_rotation);
@@ -26,13 +29,16 @@ Registry Registry::standard() {
                           [](const Parameters& set) { return make_gadget_key_switch(set, false); });
   registry.add_key_switch("lookup",
                           [](const Parameters& set) { return make_gadget_key_switch(set, true); });
+  registry.add_key_switch("ring", make_key_switch_through_ring);
   registry.add_packing("multiply",
                        [](const Parameters& set) { return make_base_aware_packing(set, false); });
   registry.add_packing("lookup",
                        [](const Parameters& set) { return make_base_aware_packing(set, true); });
   registry.add_packing("general", make_general_packing);
+  registry.add_packing("trace", make_trace_packing);
 
   register_bootstraps(registry);
+  register_ring_switches(registry);
   register_trees(registry);
   register_integers(registry);
   register_full_domain(registry);

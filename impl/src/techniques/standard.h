@@ -13,6 +13,7 @@ namespace toruslab {
 constexpr std::size_t kRotationBatch = 4;
 
 void register_bootstraps(Registry& registry);
+void register_ring_switches(Registry& registry);
 void register_trees(Registry& registry);
 void register_integers(Registry& registry);
 void register_full_domain(Registry& registry);

@@ -24,11 +24,15 @@ struct ProductSpec {
   Gadget gadget;
   TransformKind transform = TransformKind::kNative;
   KeyStorage storage = KeyStorage::kDouble;
+  /// The sample has no rows for the body, which a product ignores: the key of a ring key switch.
+  bool mask_only = false;
 
   [[nodiscard]] const Ring& ring() const { return gadget.ring(); }
   [[nodiscard]] std::size_t polynomials() const { return rank + 1; }
+  /// The polynomials that a product decomposes.
+  [[nodiscard]] std::size_t inputs() const { return mask_only ? rank : rank + 1; }
   /// The ring ciphertexts in one RGSW sample.
-  [[nodiscard]] std::size_t rows() const { return polynomials() * gadget.levels(); }
+  [[nodiscard]] std::size_t rows() const { return inputs() * gadget.levels(); }
   [[nodiscard]] std::size_t ciphertext_words() const { return polynomials() * degree; }
   [[nodiscard]] TransformSpec transform_spec() const;
 

@@ -1,6 +1,8 @@
 // The error of a phase, in the parts that combine differently, and the failures that it causes.
 #pragma once
 
+#include <cstddef>
+
 namespace toruslab {
 
 /// The error of one coefficient, in torus units.
@@ -31,6 +33,11 @@ Noise operator+(const Noise& left, const Noise& right);
 Noise repeated(const Noise& noise, double count);
 /// The error of one ciphertext times a constant.
 Noise operator*(double factor, const Noise& noise);
+
+/// The error of a ring ciphertext times a polynomial whose coefficients are independent, with this
+/// mean and variance: a binary key, or digits. The mean is a multiple of 1 + X + ... + X^(N-1), so
+/// it meets the `keyed` and `drift` parts in their few frequencies. A bias counts as drift.
+Noise times_polynomial(const Noise& noise, std::size_t degree, double mean, double variance);
 
 /// log2 of the chance that a Gaussian with these moments is above `margin`. It does not underflow.
 double log2_tail(const Noise& noise, double margin);

@@ -17,6 +17,11 @@ void add_scaled(const Ring& ring, std::span<Word> sum, std::span<const Word> ter
 void add_rotated(const Ring& ring, std::span<Word> sum, std::span<const Word> term,
                  std::int64_t exponent, std::int64_t factor = 1);
 
+/// result = polynomial(X^exponent). The two must not overlap.
+/// @throws ParameterError if the degrees differ or are no power of two, or `exponent` is even.
+void substitute(const Ring& ring, std::span<Word> result, std::span<const Word> polynomial,
+                std::size_t exponent);
+
 /// Run `index` of `length` values, such as one polynomial of a ciphertext.
 template <class T>
 std::span<T> slice(std::span<T> values, std::size_t index, std::size_t length) {

@@ -43,6 +43,10 @@ class Packing {
   [[nodiscard]] virtual PackingNoise noise(const KeyProfile& keys) const = 0;
   [[nodiscard]] virtual Cost cost(std::size_t encrypted) const = 0;
 
+ protected:
+  /// Fills each slot from its first `filled` coefficients, the rest being zero.
+  [[nodiscard]] RlweCiphertext spread(RlweCiphertext packed, std::size_t filled) const;
+
  private:
   /// `apply`, once the arguments are checked.
   [[nodiscard]] virtual RlweCiphertext run(std::span<const LweCiphertext> inputs,

@@ -20,6 +20,14 @@ struct Monomial {
 void encrypt_rgsw(std::span<Word> rows, const RingSecretKey& key, const Gadget& gadget,
                   Monomial message, double stddev, Randomness& randomness, Workspace& scratch);
 
+/// sum += sample * input, for plain ciphertexts and a sample that `product` has stored. Only the
+/// product is rounded to the accumulator's precision. It checks nothing.
+void add_product(std::span<Word> sum, std::span<const Word> input, const ExternalProduct& product,
+                 const std::byte* sample, const Ring& ring, Workspace& scratch);
+
+/// What the rows of one polynomial, each with noise `row`, add to an external product.
+Noise times_digits(const Noise& row, const ProductSpec& spec);
+
 /// The noise that the samples' own errors add to one external product, for errors of `stddev`
 /// multiplied by a polynomial of squared norm `gain` in all, and the noise of floating point.
 Noise product_noise(const ProductSpec& spec, double stddev, const KeyProfile& keys,
@@ -31,6 +39,11 @@ KeyStorage cheapest_storage(ProductSpec spec, double stddev, const KeyProfile& k
 /// Transformed RGSW samples in one block of memory, in the order in which a rotation reads them.
 class RgswKey final : public EvaluationKey {
  public:
+  /// Overwrites `rows` with sample `index`.
+  using Encrypt =
+      std::function<void(std::span<Word> rows, std::size_t index, Randomness&, Workspace&)>;
+  using Encryptor = std::function<Encrypt(KeyStore&)>;
+
   struct Spec {
     std::string name;
     /// Names the messages. It and the fields below decide the key.
@@ -39,8 +52,12 @@ class RgswKey final : public EvaluationKey {
     double stddev;
     ProductSpec product;
     std::size_t count;
-    std::function<std::vector<Monomial>(KeyStore&)> messages;
+    Encryptor encryptor;
   };
+
+  /// For samples whose messages are monomials.
+  static Encryptor monomials(const RingKeySpec& key, const Gadget& gadget, double stddev,
+                             const std::function<std::vector<Monomial>(KeyStore&)>& messages);
 
   /// Keys that differ only in transform, storage or decomposition have the same coefficients.
   static KeyRecipe recipe(const Spec& spec);
