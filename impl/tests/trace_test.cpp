@@ -40,9 +40,9 @@ std::vector<Settings> trace_cases() {
 TEST(Trace, NoiseMatchesModel) {
   for (Settings changes : trace_cases()) {
     SCOPED_TRACE(describe(changes));
-    EXPECT_TRUE(noise_matches_model(*tiny_technique("trace", changes), 64, 16));
+    EXPECT_TRUE(noise_matches_model(*tiny_technique("trace", changes), 8, 128));
     changes["packing.method"] = "trace";
-    EXPECT_TRUE(noise_matches_model(*tiny_technique("packing", changes), 64, 16));
+    EXPECT_TRUE(noise_matches_model(*tiny_technique("packing", changes), 8, 128));
   }
   EXPECT_TRUE(noise_matches_model(*tiny_technique("ring-keyswitch", with_trace({})), 256, 8));
 }
