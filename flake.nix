@@ -44,6 +44,7 @@
               python.pkgs.jinja2
               python.pkgs.matplotlib
               python.pkgs.numpy
+              python.pkgs.pandas
               python.pkgs.psutil
               python.pkgs.pydantic
               python.pkgs.rich
@@ -64,6 +65,7 @@
             packages.hypothesis
             packages.jupyter
             packages.mypy
+            packages.pandas-stubs
             packages.playwright
             packages.pytest
             packages.scipy-stubs

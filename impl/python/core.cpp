@@ -12,7 +12,7 @@
 #include <limits>
 #include <mutex>
 
-#include "torus.h"
+#include "bindings.h"
 #include "toruslab/support/build_info.h"
 #include "toruslab/techniques/registry.h"
 #include "toruslab/techniques/selection_trials.h"
@@ -24,13 +24,19 @@ using namespace nb::literals;  // NOLINT(google-build-using-namespace)
 
 namespace toruslab {
 
-namespace {
-
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
-
 const Registry& registry() {
   static const Registry kStandard = Registry::standard();
   return kStandard;
+}
+
+namespace {
+
+/// Only it handles signals, so no other need wait for the GIL to ask.
+std::uint64_t main_thread = 0;
+
+void raise_pending_signal() {
+  const nb::gil_scoped_acquire held;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
 Kernel kernel_named(const std::optional<std::string>& name) {
@@ -49,10 +55,6 @@ Value value_of(const std::string& key, nb::handle value) {
   refuse("wrong_type", key, " is ", nb::repr(value).c_str(),
          ", but must be a number within 64 bits, a string, true or false.");
 }
-
-struct BoundTechnique {
-  std::shared_ptr<const Technique> technique;
-};
 
 struct BoundTrials {
   Trials trials;
@@ -133,7 +135,7 @@ void bind_parameters_and_keys(nb::module_& m) {
           "huge_pages"_a = true)
       .def_prop_ro("kernel",
                    [](const KeyStore& self) { return std::string(self.options().kernel.name()); })
-      .def_prop_ro("huge_page_fraction", &KeyStore::huge_page_fraction)
+      .def_prop_ro("huge_page_fraction", &KeyStore::huge_page_fraction, WithoutGil())
       .def("retain", &KeyStore::retain, "identities"_a, WithoutGil());
 }
 
@@ -258,7 +260,7 @@ void bind_probes(nb::module_& m) {
           "__init__",
           [](BoundTimer* self, const BoundTechnique& technique, KeyStore& keys, int threads,
              std::size_t batch) {
-            const nb::gil_scoped_release released;
+            const LongCall released;
             new (self) BoundTimer(technique, keys, threads, batch);
           },
           "technique"_a, "keys"_a, nb::kw_only(), "threads"_a = 1, "batch"_a = 1)
@@ -273,13 +275,18 @@ void bind_probes(nb::module_& m) {
 
 }  // namespace
 
+LongCall::LongCall()
+    : interrupts_(PyThread_get_thread_ident() == main_thread ? raise_pending_signal : nullptr) {}
+
 }  // namespace toruslab
 
 NB_MODULE(_core, m) {
   const nb::exception<toruslab::ParameterError> error(m, "ParameterError", PyExc_ValueError);
+  toruslab::main_thread = nb::cast<std::uint64_t>(
+      nb::module_::import_("threading").attr("main_thread")().attr("ident"));
   toruslab::bind_machine(m);
   toruslab::bind_parameters_and_keys(m);
   toruslab::bind_techniques(m);
-  toruslab::bind_torus_bootstraps(m, toruslab::registry());
+  toruslab::bind_torus_bootstraps(m);
   toruslab::bind_probes(m);
 }

@@ -1,11 +1,10 @@
 // Bootstraps of real functions in `toruslab._core`. Their documentation is in `_core.pyi`.
-#include "torus.h"
-
 #include <nanobind/stl/complex.h>
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "bindings.h"
 #include "toruslab/lut/full_domain.h"
 #include "toruslab/techniques/torus_trials.h"
 
@@ -54,9 +53,8 @@ TorusPrediction predict_on_torus(const BoundTorusBootstrap& bound, KeyStore* sto
 
 }  // namespace
 
-void bind_torus_bootstraps(nanobind::module_& m, const Registry& known) {
+void bind_torus_bootstraps(nanobind::module_& m) {
   using nanobind::arg;
-  using Released = nanobind::call_guard<nanobind::gil_scoped_release>;
   using Self = const BoundTorusBootstrap&;
 
   nanobind::class_<NoiseTrace>(m, "NoiseTrace")
@@ -76,19 +74,19 @@ void bind_torus_bootstraps(nanobind::module_& m, const Registry& known) {
   nanobind::class_<BoundTorusBootstrap>(m, "TorusBootstrap")
       .def(
           "__init__",
-          [&known](BoundTorusBootstrap* self, const std::string& name, const Parameters& set,
-                   const std::function<double(double)>& function) {
-            new (self)
-                BoundTorusBootstrap{set, torus_method(name, set, known.steps(set), {function})};
+          [](BoundTorusBootstrap* self, const std::string& name, const Parameters& set,
+             const std::function<double(double)>& function) {
+            new (self) BoundTorusBootstrap{
+                set, torus_method(name, set, registry().steps(set), {function})};
           },
           arg("method"), arg("parameters"), arg("function"))
-      .def("predict", &predict_on_torus, arg("keys") = nanobind::none(), Released())
+      .def("predict", &predict_on_torus, arg("keys") = nanobind::none(), WithoutGil())
       .def(
           "evaluate",
           [](Self self, KeyStore& keys, const std::vector<double>& inputs, int threads) {
             return evaluate_reals(*self.method, self.parameters, keys, inputs, threads);
           },
-          arg("keys"), arg("inputs"), nanobind::kw_only(), arg("threads") = 1, Released())
+          arg("keys"), arg("inputs"), nanobind::kw_only(), arg("threads") = 1, WithoutGil())
       .def(
           "trace",
           [](Self self, KeyStore& keys, std::uint64_t first, std::size_t count,
@@ -97,14 +95,14 @@ void bind_torus_bootstraps(nanobind::module_& m, const Registry& known) {
                                threads);
           },
           arg("keys"), arg("first"), arg("count"), nanobind::kw_only(), arg("coefficients") = 1,
-          arg("threads") = 1, Released());
+          arg("threads") = 1, WithoutGil());
 
   m.def(
       "modulus_switch_errors",
-      [&known](const Parameters& set, KeyStore& keys, std::size_t count) {
-        return modulus_switch_errors(known.steps(set), set, keys, count);
+      [](const Parameters& set, KeyStore& keys, std::size_t count) {
+        return modulus_switch_errors(registry().steps(set), set, keys, count);
       },
-      arg("parameters"), arg("keys"), arg("count"), Released());
+      arg("parameters"), arg("keys"), arg("count"), WithoutGil());
 }
 
 }  // namespace toruslab

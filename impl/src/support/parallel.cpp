@@ -4,6 +4,7 @@
 #include <exception>
 
 #include "toruslab/support/error.h"
+#include "toruslab/support/interrupt.h"
 
 namespace toruslab {
 
@@ -17,7 +18,10 @@ int checked_threads(int threads) {
 void parallel_for(std::size_t count, int threads,
                   const std::function<void(std::size_t, int)>& body) {
   if (checked_threads(threads) == 1 || count <= 1) {
-    for (std::size_t index = 0; index < count; ++index) body(index, 0);
+    for (std::size_t index = 0; index < count; ++index) {
+      check_interrupt();
+      body(index, 0);
+    }
     return;
   }
   std::exception_ptr error;
@@ -36,8 +40,10 @@ void parallel_for(std::size_t count, int threads,
 #endif
     for (int thread = 0; thread < threads; ++thread) {
       try {
-        for (std::size_t i = boundary(thread); i < boundary(thread + 1) && !failed; ++i)
+        for (std::size_t i = boundary(thread); i < boundary(thread + 1) && !failed; ++i) {
+          check_interrupt();
           body(i, thread);
+        }
       } catch (...) {
         if (!failed.exchange(true)) error = std::current_exception();
       }
