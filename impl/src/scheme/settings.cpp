@@ -56,31 +56,34 @@ ParameterKey ParameterKey::otherwise(const Value& value) const {
 }
 
 Value ParameterKey::checked(const Value& value) const {
-  const std::string found = concat(name, " is ", shown(value), ", but must be ");
+  // A search checks millions of values, so no text is made for a good one.
+  const auto reject = [&](const char* reason, const auto&... limit) {
+    refuse(reason, name, " is ", shown(value), ", but must be ", limit...);
+  };
   if (type == Type::kFlag) {
-    if (!std::holds_alternative<bool>(value)) refuse("wrong_type", found, "true or false.");
+    if (!std::holds_alternative<bool>(value)) reject("wrong_type", "true or false.");
     return value;
   }
   if (type == Type::kChoice) {
     const auto* text = std::get_if<std::string>(&value);
     if (text == nullptr || std::ranges::count(choices, *text) == 0) {
-      refuse("unknown_choice", found, "one of: ", join(choices), ".");
+      reject("unknown_choice", "one of: ", join(choices), ".");
     }
     return value;
   }
 
   const char* kind = type == Type::kInteger ? "a whole number" : "a power of two";
-  const std::string limit =
-      concat(type == Type::kReal ? "a number" : kind, " from ", low, " to ", high, ".");
+  const auto reject_number = [&](const char* reason) {
+    reject(reason, type == Type::kReal ? "a number" : kind, " from ", low, " to ", high, ".");
+  };
   const auto* whole = std::get_if<std::int64_t>(&value);
-  if (whole == nullptr && !std::holds_alternative<double>(value))
-    refuse("wrong_type", found, limit);
+  if (whole == nullptr && !std::holds_alternative<double>(value)) reject_number("wrong_type");
   const double number = whole != nullptr ? static_cast<double>(*whole) : std::get<double>(value);
-  if (std::isnan(number) || number < low || number > high) refuse("out_of_range", found, limit);
+  if (std::isnan(number) || number < low || number > high) reject_number("out_of_range");
   if (type == Type::kReal) return number;
   if (number != std::floor(number) ||
       (type == Type::kPowerOfTwo && !std::has_single_bit(static_cast<std::uint64_t>(number)))) {
-    refuse("out_of_range", found, limit);
+    reject_number("out_of_range");
   }
   return static_cast<std::int64_t>(number);
 }

@@ -19,6 +19,17 @@ std::vector<std::string> names_in(const std::map<std::string, Entry>& entries) {
   return names;
 }
 
+template <class Entry>
+const Entry& entry_named(const std::map<std::string, Entry>& entries, const std::string& name,
+                         const std::string& kind) {
+  const auto found = entries.find(name);
+  if (found == entries.end()) {
+    refuse("unknown_" + kind, "there is no ", kind, " '", name,
+           "'. Use one of: ", join(names_in(entries)), ".");
+  }
+  return found->second;
+}
+
 }  // namespace
 
 void Registry::add_keys(const Schema& keys) {
@@ -40,14 +51,18 @@ void Registry::add_technique(const TechniqueEntry& entry) {
   add_once(techniques_, entry.name, entry);
 }
 
-Parameters Registry::parameters(const Settings& settings) const {
+Schema Registry::schema() const {
   Schema schema = {
       ParameterKey::choice("rotation.method", names_in(rotations_)).otherwise("cggi"),
       ParameterKey::choice("modswitch.method", names_in(modulus_switches_)).otherwise("nearest"),
       ParameterKey::choice("keyswitch.method", names_in(key_switches_)).otherwise("multiply"),
       ParameterKey::choice("packing.method", names_in(packings_)).otherwise("multiply")};
   for (const auto& key : keys_) schema.push_back(key.second);
-  Parameters parameters(settings, std::make_shared<const Schema>(std::move(schema)));
+  return schema;
+}
+
+Parameters Registry::parameters(const Settings& settings) const {
+  Parameters parameters(settings, std::make_shared<const Schema>(schema()));
   static_cast<void>(steps(parameters));
   return parameters;
 }
@@ -63,6 +78,24 @@ Steps Registry::steps(const Parameters& parameters) const {
               : nullptr};
 }
 
+const Registry::StepFactory<Rotation>& Registry::rotation(const std::string& name) const {
+  return entry_named(rotations_, name, "step");
+}
+const Registry::StepFactory<ModulusSwitch>& Registry::modulus_switch(
+    const std::string& name) const {
+  return entry_named(modulus_switches_, name, "step");
+}
+const Registry::StepFactory<KeySwitch>& Registry::key_switch(const std::string& name) const {
+  return entry_named(key_switches_, name, "step");
+}
+const Registry::StepFactory<Packing>& Registry::packing(const std::string& name) const {
+  return entry_named(packings_, name, "step");
+}
+
+const TechniqueEntry& Registry::entry(const std::string& name) const {
+  return entry_named(techniques_, name, "technique");
+}
+
 std::vector<TechniqueEntry> Registry::techniques() const {
   std::vector<TechniqueEntry> entries;
   entries.reserve(techniques_.size());
@@ -73,15 +106,11 @@ std::vector<TechniqueEntry> Registry::techniques() const {
 std::shared_ptr<const Technique> Registry::technique(const std::string& name,
                                                      const Parameters& parameters,
                                                      const std::optional<Digits>& table) const {
-  const auto found = techniques_.find(name);
-  if (found == techniques_.end()) {
-    refuse("unknown_technique", "there is no technique '", name,
-           "'. Use one of: ", join(names_in(techniques_)), ".");
-  }
-  if (table && !found->second.takes_table) {
+  const TechniqueEntry& found = entry(name);
+  if (table && !found.takes_table) {
     refuse("takes_no_table", "the technique '", name, "' computes a fixed function.");
   }
-  return found->second.make({parameters, steps(parameters), table});
+  return found.make({parameters, steps(parameters), table});
 }
 
 }  // namespace toruslab

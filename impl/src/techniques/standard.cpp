@@ -12,6 +12,7 @@ namespace toruslab {
 Registry Registry::standard() {
   Registry registry;
   registry.add_keys(Parameters::core_schema());
+  registry.add_keys(Technique::schema());
   registry.add_keys(Rotation::schema());
   registry.add_keys(SwitchGadget::schema("keyswitch"));
   registry.add_keys(Packing::schema());
@@ -37,6 +38,7 @@ Registry Registry::standard() {
   registry.add_packing("general", make_general_packing);
   registry.add_packing("trace", make_trace_packing);
 
+  register_search_rules(registry);
   register_bootstraps(registry);
   register_ring_switches(registry);
   register_trees(registry);

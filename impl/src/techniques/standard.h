@@ -12,6 +12,7 @@ namespace toruslab {
 /// Rotating a few accumulators at each key step hides the key stream.
 constexpr std::size_t kRotationBatch = 4;
 
+void register_search_rules(Registry& registry);
 void register_bootstraps(Registry& registry);
 void register_ring_switches(Registry& registry);
 void register_trees(Registry& registry);

@@ -1,10 +1,14 @@
 #include "toruslab/techniques/technique.h"
 
+#include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "toruslab/lut/bootstrap.h"
 
 namespace toruslab {
+
+Schema Technique::schema() { return {ParameterKey::real("input.norm", 1, 1 << 20).otherwise(1)}; }
 
 double Technique::input_stddev() const {
   return input().key == KeyKind::kLwe ? parameters_.lwe_stddev() : parameters_.ring_stddev();
@@ -14,8 +18,32 @@ Ring Technique::input_ring() const {
   return input().key == KeyKind::kLwe ? parameters_.lwe_ring() : parameters_.ring();
 }
 
+double Technique::scaled_input_stddev() const {
+  const double norm = parameters_.has("input.norm") ? parameters_.real("input.norm") : 1;
+  return std::min(1.0, norm * input_stddev());
+}
+
 Noise Technique::input_noise() const {
-  return {.independent = rounded_gaussian_variance(input_stddev(), input_ring().unit())};
+  return {.independent = rounded_gaussian_variance(scaled_input_stddev(), input_ring().unit())};
+}
+
+std::vector<double> Technique::decisive_phases(const Steps& steps, const Ciphertexts& inputs,
+                                               const LweSecretKey& lwe_key,
+                                               Context& context) const {
+  const int log2_modulus = steps.rotation->log2_modulus();
+  const Ciphertexts switched =
+      input().key == KeyKind::kRing ? steps.key_switch().apply_all(inputs, context) : inputs;
+  std::vector<double> phases;
+  for (const LweCiphertext& digit : switched) {
+    const std::uint32_t phase = steps.modulus_switch->apply(digit, log2_modulus, 0).phase(lwe_key);
+    phases.push_back(std::ldexp(phase, -log2_modulus));
+  }
+  return phases;
+}
+
+Noise Technique::decisive_noise(const Steps& steps, const KeyProfile& keys) const {
+  const Noise rounding = steps.modulus_switch->noise(keys, steps.rotation->log2_modulus());
+  return input().key == KeyKind::kRing ? rounding + steps.key_switch().noise(keys) : rounding;
 }
 
 Digits Technique::random_input(Rng& rng) const {
@@ -30,7 +58,7 @@ Ciphertexts Technique::encrypt(const Digits& digits, KeyStore& keys, Randomness&
   require_size("the number of digits in an input", digits.size(), encoding.digits);
   const LweSecretKey& key = secret_key(encoding.key, keys);
   const Ring ring = input_ring();
-  const double stddev = input_stddev();
+  const double stddev = scaled_input_stddev();
   Ciphertexts ciphertexts;
   for (const std::uint64_t digit : digits) {
     if (digit >= encoding.digit.base()) {

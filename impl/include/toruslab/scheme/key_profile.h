@@ -11,7 +11,7 @@ namespace toruslab {
 /// The chance that each key coefficient is 1: the bit itself for a real key.
 class KeyProfile {
  public:
-  /// The average keys.
+  /// The average keys. Every question about them takes constant time.
   KeyProfile(const LweKeySpec& lwe, const RingKeySpec& ring);
   KeyProfile(const LweSecretKey& lwe, const RingSecretKey& ring);
 
@@ -28,12 +28,17 @@ class KeyProfile {
   [[nodiscard]] Noise rotated_word_bias(double mean) const;
 
  private:
-  /// The mean of (1 - key) * (1 + X + ... + X^(N-1)), summed over the key's polynomials.
-  [[nodiscard]] std::vector<double> ramp() const;
-
   double lwe_weight_;
-  std::size_t degree_;
-  std::vector<double> ring_;
+  std::size_t dimension_;
+  /// Of a real ring key: the number of ones from each coefficient on.
+  std::vector<double> tail_weights_;
+  /// Of the average one: its first coefficients, which are the LWE key, and their chance.
+  std::size_t shared_ = 0;
+  double shared_chance_ = 0;
+  /// Of (1 - key) * (1 + X + ... + X^(N-1)), summed over the key's polynomials: the mean of its
+  /// constant coefficient, and its mean square over keys and coefficients.
+  double ramp_start_ = 0;
+  double ramp_mean_square_ = 0;
 };
 
 }  // namespace toruslab

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "toruslab/lut/bootstrap.h"
+#include "toruslab/techniques/search_space.h"
 #include "toruslab/techniques/technique.h"
 
 namespace toruslab {
@@ -48,13 +49,26 @@ class Registry {
   void add_key_switch(const std::string& name, const StepFactory<KeySwitch>& make);
   void add_packing(const std::string& name, const StepFactory<Packing>& make);
   void add_technique(const TechniqueEntry& entry);
+  void add_search(const SearchRule& rule) { search_rules_.push_back(rule); }
+
+  /// Every key. The names of the steps are the choices of `rotation.method` and its like.
+  [[nodiscard]] Schema schema() const;
+  [[nodiscard]] const std::vector<SearchRule>& search_rules() const { return search_rules_; }
 
   /// Checks `settings`, and that the steps which they name can be built. No key is made.
   /// @throws ParameterError naming the key, its value and the limit.
   [[nodiscard]] Parameters parameters(const Settings& settings) const;
   [[nodiscard]] Steps steps(const Parameters& parameters) const;
 
+  /// One step by name, whichever the set names. @throws ParameterError (`unknown_step`)
+  [[nodiscard]] const StepFactory<Rotation>& rotation(const std::string& name) const;
+  [[nodiscard]] const StepFactory<ModulusSwitch>& modulus_switch(const std::string& name) const;
+  [[nodiscard]] const StepFactory<KeySwitch>& key_switch(const std::string& name) const;
+  [[nodiscard]] const StepFactory<Packing>& packing(const std::string& name) const;
+
   [[nodiscard]] std::vector<TechniqueEntry> techniques() const;
+  /// @throws ParameterError (`unknown_technique`)
+  [[nodiscard]] const TechniqueEntry& entry(const std::string& name) const;
   /// @throws ParameterError if the name is unknown, or the set or the table cannot serve it.
   [[nodiscard]] std::shared_ptr<const Technique> technique(
       const std::string& name, const Parameters& parameters,
@@ -67,6 +81,7 @@ class Registry {
   std::map<std::string, StepFactory<KeySwitch>> key_switches_;
   std::map<std::string, StepFactory<Packing>> packings_;
   std::map<std::string, TechniqueEntry> techniques_;
+  std::vector<SearchRule> search_rules_;
 };
 
 /// The `make` of a technique whose constructor takes the arguments.

@@ -13,6 +13,8 @@
 
 namespace toruslab {
 
+struct Steps;
+
 using Digits = std::vector<std::uint64_t>;
 using Ciphertexts = std::vector<LweCiphertext>;
 
@@ -28,14 +30,21 @@ struct Encoding {
 struct Prediction {
   /// Of each output digit; of the first, where they differ.
   Noise noise;
-  /// That any digit of one evaluation decrypts wrongly.
+  /// That any digit of one evaluation decrypts wrongly. NaN if the technique has no model.
   double log2_failure;
 };
 
 /// One way to evaluate one function. The constructor checks the parameters and prepares the table,
 /// and makes no key. A technique is immutable, so threads may share it.
+///
+/// To be compared (see `SearchRule`), its output must have its input's digit encoding and key, its
+/// `input_stddev` must be that of its noisiest output, and `predict` must start from `input_noise`.
+/// The search builds it thousands of times, so whatever only `evaluate` needs is best made late.
 class Technique {
  public:
+  /// `input.norm`: the 2-norm of the weights of a sum that each input digit is taken to be.
+  static Schema schema();
+
   explicit Technique(Parameters parameters) : parameters_(std::move(parameters)) {}
   virtual ~Technique() = default;
 
@@ -49,8 +58,19 @@ class Technique {
   [[nodiscard]] virtual Prediction predict(const KeyProfile& keys) const = 0;
   [[nodiscard]] virtual Cost cost() const = 0;
 
-  /// The noise that `encrypt` gives an input: by default, that of a fresh ciphertext.
+  /// The noise of an input before `input.norm` scales it: by default, a fresh ciphertext's.
   [[nodiscard]] virtual double input_stddev() const;
+  /// The noise that `encrypt` gives an input, after scaling and rounding.
+  [[nodiscard]] Noise input_noise() const;
+
+  /// The phase of each input digit, in turns, as the rotation that decides its slot reads it. By
+  /// default that is after the key switch, if the input needs one, and the modulus switch.
+  [[nodiscard]] virtual std::vector<double> decisive_phases(const Steps& steps,
+                                                            const Ciphertexts& inputs,
+                                                            const LweSecretKey& lwe_key,
+                                                            Context& context) const;
+  /// What the way there adds to the input's noise.
+  [[nodiscard]] virtual Noise decisive_noise(const Steps& steps, const KeyProfile& keys) const;
 
   /// How many inputs `evaluate` takes at once, one after another, to read its keys once for all.
   [[nodiscard]] virtual std::size_t batch_size() const { return 1; }
@@ -70,12 +90,9 @@ class Technique {
   /// The size of one input in coefficient form.
   [[nodiscard]] std::size_t ciphertext_bytes() const;
 
- protected:
-  /// The noise that `encrypt` gives an input, after rounding.
-  [[nodiscard]] Noise input_noise() const;
-
  private:
   [[nodiscard]] Ring input_ring() const;
+  [[nodiscard]] double scaled_input_stddev() const;
 
   Parameters parameters_;
 };

@@ -1,0 +1,52 @@
+#include "toruslab/techniques/search_space.h"
+
+#include "techniques/standard.h"
+
+namespace toruslab {
+
+SearchRange SearchRange::between(std::string key, int low, int high) {
+  SearchRange range{.key = std::move(key)};
+  for (std::int64_t value = low; value <= high; ++value) range.values.emplace_back(value);
+  return range;
+}
+
+SearchRanges operator+(SearchRanges left, const SearchRanges& right) {
+  left.insert(left.end(), right.begin(), right.end());
+  return left;
+}
+
+SearchRanges gadget_ranges(const std::string& section, int most_levels) {
+  return {SearchRange::between(section + ".levels", 1, most_levels),
+          SearchRange::between(section + ".log2_base", 1, Gadget::kMaxLog2Base)};
+}
+
+void register_search_rules(Registry& registry) {
+  registry.add_search({.key = "rotation.method",
+                       .value = "block",
+                       .ranges = {SearchRange::between("rotation.block_length", 2, 4),
+                                  {"keyswitch.compact", {true, false}}},
+                       .source = "lmss23"});
+  for (const char* method : {"multiply", "lookup", "general"}) {
+    registry.add_search(
+        {.key = "packing.method",
+         .value = method,
+         .ranges = gadget_ranges("packing") + SearchRanges{{"packing.one_slot", {true}}}});
+  }
+  registry.add_search({.key = "packing.method",
+                       .value = "trace",
+                       .ranges = gadget_ranges("trace") + SearchRanges{{"trace.halving", {true}}},
+                       .source = "lfbs25"});
+
+  for (const char* name : {"ks-pbs", "tota", "comp"}) {
+    registry.add_search({.key = "technique", .value = name});
+  }
+  registry.add_search({.key = "technique",
+                       .value = "fdfb",
+                       .ranges = gadget_ranges("ringswitch") + gadget_ranges("multiplexer", 6)});
+  registry.add_search(
+      {.key = "technique",
+       .value = "tree",
+       .ranges = {{"base", {2, 4, 8, 16, 32, 64}}, {"packing.method"}, {"tree.multi_value"}}});
+}
+
+}  // namespace toruslab
