@@ -33,6 +33,7 @@ void Rotation::rotate(std::span<RlweCiphertext> accumulators, std::span<const Sw
              ".");
     }
   }
+  context.count("rotations", inputs.size());
   if (!inputs.empty()) run(accumulators, inputs, context);
 }
 

@@ -21,6 +21,7 @@ class GadgetKeySwitch final : public KeySwitch {
 
   [[nodiscard]] LweCiphertext apply(const LweCiphertext& input, Context& context) const override {
     input.require(from_.ring, from_.dimension());
+    context.count("key_switches");
     LweCiphertext output(ring_, to_.dimension, ring_.convert(input.body(), from_.ring));
     for (std::size_t i = 0; i < copied_; ++i) {
       output.words()[i] = ring_.convert(input.mask()[i], from_.ring);

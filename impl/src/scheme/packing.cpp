@@ -45,7 +45,7 @@ class SwitchingPacking final : public Packing {
         sum.add_rotated(first, static_cast<std::int64_t>(slot * slot_width()));
       }
     }
-    return spread(std::move(sum), key_width_);
+    return key_width_ == slot_width() ? sum : fill_slots(sum, slot_width(), key_width_);
   }
 
   /// What the key's own samples fill.
@@ -66,16 +66,37 @@ Packing::Packing(const Parameters& parameters)
     : ring_key_(parameters.ring_key()),
       slots_(std::min(parameters.size("base"), ring_key_.degree)) {}
 
-RlweCiphertext Packing::spread(RlweCiphertext packed, std::size_t filled) const {
-  for (; filled < slot_width(); filled *= 2) {
-    packed.add_rotated(RlweCiphertext(packed), static_cast<std::int64_t>(filled));
+RlweCiphertext fill_slots(const RlweCiphertext& packed, std::size_t width, std::size_t step) {
+  const std::size_t degree = packed.degree();
+  if (step == 0 || width == 0 || width % step != 0 || degree % width != 0) {
+    refuse("size_mismatch", "slots of ", width, " coefficients are to be filled in steps of ", step,
+           ", but the step must divide the width, and the width the degree, ", degree, ".");
   }
-  return packed;
+  const Ring ring = packed.ring();
+  RlweCiphertext filled(ring, degree, packed.rank());
+  for (std::size_t i = 0; i <= packed.rank(); ++i) {
+    // A running sum over a window, in which the coefficients before the first are the last,
+    // negated.
+    const auto from = packed.polynomial(i);
+    const auto to = filled.polynomial(i);
+    for (std::size_t start = 0; start < step; ++start) {
+      Word sum = 0;
+      for (std::size_t at = degree - width + start; at < degree; at += step) {
+        sum = ring.subtract(sum, from[at]);
+      }
+      for (std::size_t at = start; at < degree; at += step) {
+        const Word leaving = at < width ? ring.negate(from[degree - width + at]) : from[at - width];
+        to[at] = sum = ring.add(sum, ring.subtract(from[at], leaving));
+      }
+    }
+  }
+  return filled;
 }
 
 RlweCiphertext Packing::apply(std::span<const LweCiphertext> inputs, Context& context) const {
   require_size("the number of samples to pack", inputs.size(), slots_);
   for (const LweCiphertext& input : inputs) input.require(ring_key_.ring, ring_key_.dimension());
+  context.count("packings");
   return run(inputs, context);
 }
 

@@ -1,6 +1,7 @@
 #include "toruslab/scheme/rgsw_ciphertext.h"
 
 #include <algorithm>
+#include <numbers>
 
 #include "toruslab/math/polynomial.h"
 
@@ -51,6 +52,7 @@ void RgswProduct::multiply_add(RlweCiphertext& sum, const RgswCiphertext& sample
   if (*sample.form_ != *form_) {
     refuse("gadget_mismatch", "an RGSW sample is ", *sample.form_, ", but must be ", *form_, ".");
   }
+  context.count("external_products");
   add_product(sum.words(), input.words(), engine(context), sample.data(), spec_.ring(),
               context.scratch());
 }
@@ -65,11 +67,29 @@ Noise RgswProduct::noise(const RgswNoise& sample, const KeyProfile& keys,
                          bool encrypted_input) const {
   const double masks = encrypted_input ? static_cast<double>(spec_.rank) : 0;
   const double share = (masks + 1) / static_cast<double>(spec_.polynomials());
+  const Noise rows = repeated(sample.mask_rows, masks) + sample.body_rows;
+  Noise total = times_digits(rows, spec_) + keys.word_errors(spec_.arithmetic_variance(share));
+
+  // The gains of the digits' random part, and of their mean, in the lowest frequency.
+  const auto degree = static_cast<double>(spec_.degree);
+  const auto levels = static_cast<double>(spec_.gadget.levels());
+  const double random_gain = degree * (spec_.gadget.signed_digit_mean_square() - 0.25);
+  const double mean_gain = degree * degree / (std::numbers::pi * std::numbers::pi);
+  const Noise low = lowest_frequency(rows);
+  total.keyed -= levels * random_gain * low.keyed;
+  total.drift -= levels * ((random_gain * low.drift) + (mean_gain * low.variance()));
+
   // The mask rows come from one body row, so what meets the digits' mean adds up in step.
-  const Noise shared{.drift = times_polynomial(sample.mask_rows, spec_.degree, -0.5, 0).drift};
-  return repeated(times_digits(sample.mask_rows, spec_), masks) +
-         repeated(shared, masks * (masks - 1) * static_cast<double>(spec_.gadget.levels())) +
-         times_digits(sample.body_rows, spec_) + keys.word_errors(spec_.arithmetic_variance(share));
+  const double in_step = 1 + ((levels - 1) * sample.shared_by_levels);
+  const double with_mean =
+      levels * in_step * mean_gain *
+      (low.variance() + (masks * (masks - 1) * lowest_frequency(sample.mask_rows).variance()));
+  total.heavy = (levels * random_gain * low.variance()) + with_mean;
+  // The largest term, raised to the kurtosis that it has beside the mean, which bounds its tails.
+  const double largest = in_step * random_gain * low.variance();
+  if (largest > 0)
+    total.heavy_scale = largest * (largest + (2 * with_mean)) / (largest + with_mean);
+  return total;
 }
 
 Noise RgswProduct::rounding_noise(const KeyProfile& keys) const {

@@ -115,6 +115,7 @@ class KeySwitchThroughRing final : public KeySwitch {
 
   [[nodiscard]] LweCiphertext apply(const LweCiphertext& input, Context& context) const override {
     input.require(from_.ring, from_.dimension());
+    context.count("key_switches");
     const RlweCiphertext embedded = embed(input, from_.degree);
     RlweCiphertext switched = body_moved(embedded, from_.rank);
     switch_.add(switched, embedded, 0, context);
@@ -158,6 +159,7 @@ void RingKeySwitch::add(RlweCiphertext& sum, const RlweCiphertext& input, std::s
     refuse("out_of_range", "sample ", index, " of the key ", key_.size.name,
            " was asked for, but it has ", count_, ".");
   }
+  context.count("ring_key_switches");
   const auto& key = context.key<RgswKey>(key_);
   add_product(sum.words(), input.words(), key.product(), key.samples(index, 1).data(),
               product_.ring(), context.scratch());

@@ -47,7 +47,7 @@ class TracePacking final : public Packing {
  private:
   [[nodiscard]] RlweCiphertext run(std::span<const LweCiphertext> inputs,
                                    Context& context) const override {
-    return spread(trace_.pack(inputs, context), 1);
+    return fill_slots(trace_.pack(inputs, context), slot_width(), 1);
   }
 
   Trace trace_;

@@ -19,10 +19,15 @@ struct Noise {
   double bias = 0;
   /// A further shared mean that the noise in one key fixes: its deviation over keys, with a sign.
   double key_bias = 0;
+  /// Variance with exponential tails: a sum of independent Laplace terms, each the product of two
+  /// errors that lie in one frequency, as in a product with an RGSW sample made at run time.
+  double heavy = 0;
+  /// The variance of the largest of those terms. Tails take them all to be that large.
+  double heavy_scale = 0;
 
   /// The variance around `bias`, for a key drawn at random.
   [[nodiscard]] double variance() const {
-    return independent + keyed + drift + (key_bias * key_bias);
+    return independent + keyed + drift + heavy + (key_bias * key_bias);
   }
   [[nodiscard]] double mean_square() const { return variance() + (bias * bias); }
 };
@@ -36,10 +41,16 @@ Noise operator*(double factor, const Noise& noise);
 
 /// The error of a ring ciphertext times a polynomial whose coefficients are independent, with this
 /// mean and variance: a binary key, or digits. The mean is a multiple of 1 + X + ... + X^(N-1), so
-/// it meets the `keyed` and `drift` parts in their few frequencies. A bias counts as drift.
+/// it meets the `keyed` and `drift` parts in their few frequencies. A bias and the heavy part count
+/// as drift.
 Noise times_polynomial(const Noise& noise, std::size_t degree, double mean, double variance);
 
-/// log2 of the chance that a Gaussian with these moments is above `margin`. It does not underflow.
+/// The parts of a ring ciphertext's error that lie in its lowest frequency: 81% of `keyed`, and 99%
+/// of `drift`.
+Noise lowest_frequency(const Noise& noise);
+
+/// log2 of the chance that the error is above `margin`. It does not underflow. All but the `heavy`
+/// part is Gaussian; with that part, this is a saddle-point approximation, good to 0.2 bit.
 double log2_tail(const Noise& noise, double margin);
 /// log2 of the chance that it is more than `margin` from zero, on either side.
 double log2_failure(const Noise& noise, double margin);

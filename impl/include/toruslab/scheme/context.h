@@ -1,5 +1,9 @@
 #pragma once
 
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -13,6 +17,8 @@ namespace toruslab {
 /// Keys are shared, so a context is cheap; each concurrent evaluation needs its own.
 class Context {
  public:
+  using Counts = std::map<std::string, std::size_t, std::less<>>;
+
   explicit Context(EvaluationKeys keys, int threads = 1)
       : keys_(std::move(keys)), scratch_(static_cast<std::size_t>(checked_threads(threads))) {}
 
@@ -32,9 +38,20 @@ class Context {
     return scratch_.at(static_cast<std::size_t>(thread));
   }
 
+  /// Runs body(index, own) for each index below `count`, on this context's threads. Each thread's
+  /// `own` has the same keys and one thread.
+  void in_parallel(std::size_t count, const std::function<void(std::size_t, Context&)>& body);
+
+  /// Notes operations as they run, under their names in `Cost`. Not for several threads at once.
+  void count(std::string_view operation, std::size_t times = 1);
+  /// All that ran in this context so far.
+  [[nodiscard]] const Counts& counts() const { return counts_; }
+
  private:
   EvaluationKeys keys_;
   std::vector<Workspace> scratch_;
+  std::vector<Context> workers_;
+  Counts counts_;
 };
 
 }  // namespace toruslab

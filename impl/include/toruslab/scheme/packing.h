@@ -43,10 +43,6 @@ class Packing {
   [[nodiscard]] virtual PackingNoise noise(const KeyProfile& keys) const = 0;
   [[nodiscard]] virtual Cost cost(std::size_t encrypted) const = 0;
 
- protected:
-  /// Fills each slot from its first `filled` coefficients, the rest being zero.
-  [[nodiscard]] RlweCiphertext spread(RlweCiphertext packed, std::size_t filled) const;
-
  private:
   /// `apply`, once the arguments are checked.
   [[nodiscard]] virtual RlweCiphertext run(std::span<const LweCiphertext> inputs,
@@ -55,6 +51,11 @@ class Packing {
   RingKeySpec ring_key_;
   std::size_t slots_;
 };
+
+/// `packed` times 1 + X^step + ... + X^(width - step), which repeats the first `step` coefficients
+/// of each slot through it, if the rest are zero.
+/// @throws ParameterError unless `step` divides `width`, and that the degree.
+RlweCiphertext fill_slots(const RlweCiphertext& packed, std::size_t width, std::size_t step);
 
 /// The methods `lookup` and `multiply`: the key's samples fill whole slots.
 ///

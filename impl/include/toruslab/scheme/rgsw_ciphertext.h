@@ -28,6 +28,9 @@ class RgswCiphertext {
 struct RgswNoise {
   Noise mask_rows;
   Noise body_rows;
+  /// The share of the rows' lowest frequency that is one error for all the levels, as when they
+  /// come from one accumulator.
+  double shared_by_levels = 0;
 };
 
 class RgswProduct {
@@ -56,7 +59,8 @@ class RgswProduct {
                                       const RlweCiphertext& if_one, Context& context) const;
 
   /// What a product adds whatever the message. An input with a mask of zeros meets only the body's
-  /// rows. Digits are taken to be uniform, as those of an encrypted input are.
+  /// rows. Digits are taken to be uniform, as those of an encrypted input are. What the rows
+  /// have in their lowest frequency meets only one frequency of the digits, and becomes `heavy`.
   [[nodiscard]] Noise noise(const RgswNoise& sample, const KeyProfile& keys,
                             bool encrypted_input = true) const;
   /// What it adds for a message of 1 or a monomial: the bits that the gadget drops.

@@ -85,7 +85,7 @@ class Automorphisms {
 ///
 /// Paper: lfbs25, section 2.4.2; mosfhet24, Algorithm 9 for the relinearisation.
 /// Noise: a binary key's square has a squared norm near N^3/48, not the N^2/4 of lfbs25's
-/// appendix B. Nearly all of it lies in one frequency, so the `drift` part has heavy tails.
+/// appendix B. Nearly all of it lies in one frequency, so products with it have heavy tails.
 class SecretKeySwitch {
  public:
   /// The gadget of the section `secretswitch`.
