@@ -95,6 +95,22 @@ void KeyStore::set_ring_key(const RingKeySpec& spec, const LweSecretKey& coeffic
   ring_keys_.try_emplace(spec.identity(), spec, coefficients, options_.kernel);
 }
 
+void KeyStore::set_samples(const std::string& name, std::vector<Word> fractions) {
+  const std::scoped_lock lock(mutex_);
+  if (!held_.empty()) {
+    refuse("key_in_use", "the samples of ", name, " must be given before any key is made.");
+  }
+  samples_[name] = std::move(fractions);
+}
+
+std::span<const Word> KeyStore::given_samples(const std::string& name, std::size_t words) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = samples_.find(name);
+  if (found == samples_.end()) return {};
+  require_size("the number of words given for the key " + name, found->second.size(), words);
+  return found->second;
+}
+
 EvaluationKeys KeyStore::evaluation_keys(const KeyRecipes& recipes) {
   const std::scoped_lock lock(mutex_);
   EvaluationKeys keys;

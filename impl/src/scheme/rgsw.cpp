@@ -110,14 +110,21 @@ RgswKey::RgswKey(const Spec& spec, const Seed& seed, KeyStore& store)
     : product_(ExternalProduct::make(spec.product, store.options().kernel)),
       sample_bytes_(spec.product.key_bytes()),
       memory_(spec.count * sample_bytes_, store.options().huge_pages) {
+  const std::size_t words = spec.product.rows() * spec.product.ciphertext_words();
+  const auto given = store.given_samples(spec.name, spec.count * words);
   const Encrypt encrypt = spec.encryptor(store);
   std::vector<Workspace> scratch(static_cast<std::size_t>(store.options().threads));
   parallel_for(spec.count, store.options().threads, [&](std::size_t index, int thread) {
     Workspace& own = scratch[static_cast<std::size_t>(thread)];
     Workspace::Frame frame(own);
-    const auto rows = frame.take<Word>(spec.product.rows() * spec.product.ciphertext_words());
+    const auto rows = frame.take<Word>(words);
     Randomness randomness(seed, index, store.options().kernel);
-    encrypt(rows, index, randomness, own);
+    if (given.empty()) {
+      encrypt(rows, index, randomness, own);
+    } else {
+      std::ranges::transform(slice(given, index, words), rows.begin(),
+                             [&](Word word) { return spec.product.ring().from_fraction(word); });
+    }
     product_->store_key(rows, memory_.data() + (index * sample_bytes_), own);
   });
 }

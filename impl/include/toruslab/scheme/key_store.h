@@ -69,6 +69,16 @@ class KeyStore {
   void set_lwe_key(const LweKeySpec& spec, const LweSecretKey& key);
   void set_ring_key(const RingKeySpec& spec, const LweSecretKey& coefficients);
 
+  /// Uses these words for the evaluation key of this name, in place of encrypting: its samples one
+  /// after another, each with its masks first, as fractions of the modulus times 2^64. That lets
+  /// another library make the keys. Their count is checked when the key is made.
+  /// @throws ParameterError if an evaluation key is held already.
+  void set_samples(const std::string& name, std::vector<Word> fractions);
+  /// For the makers of keys: what `set_samples` gave, or nothing.
+  /// @throws ParameterError unless that has `words` words.
+  [[nodiscard]] std::span<const Word> given_samples(const std::string& name,
+                                                    std::size_t words) const;
+
   /// Makes those that are missing.
   EvaluationKeys evaluation_keys(const KeyRecipes& recipes);
   /// How long those of them that are held took to make.
@@ -89,6 +99,7 @@ class KeyStore {
   mutable std::recursive_mutex mutex_;
   std::map<std::string, LweSecretKey> lwe_keys_;
   std::map<std::string, RingSecretKey> ring_keys_;
+  std::map<std::string, std::vector<Word>> samples_;
   std::map<std::string, Held> held_;
 };
 
