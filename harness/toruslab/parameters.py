@@ -30,6 +30,7 @@ _KEYS_WITHOUT_EFFECT_ON_SECURITY = frozenset(
     | {"input_bits", "output_bits", "prune", "multi_value", "spread", "factor", "one_slot"}
     | {"bits", "relu_by_max"}
     | {"norm"}
+    | {"unfolding", "omit_zero", "window", "selector", "repeats"}
 )
 
 

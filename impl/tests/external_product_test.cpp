@@ -8,6 +8,7 @@ namespace toruslab::test {
 namespace {
 
 constexpr std::size_t kKeys = 3;
+constexpr std::array<std::uint32_t, kKeys> kIndices = {2, 0, 2};
 
 /// Random keys and ciphertexts, and the products of them by schoolbook multiplication.
 class ProductCase {
@@ -29,9 +30,13 @@ class ProductCase {
     sum_ = first_ + product(0, second_);
     selected_ = first_ + product(0, rotated(second_, exponents_[0]) - first_);
     block_ = first_;
+    unfolded_ = 0 * first_;
     for (std::size_t i = 0; i < kKeys; ++i) {
       const RlweCiphertext term = product(i, first_);
       block_.add(rotated(term, exponents_[i]) - term);
+      for (std::size_t j = 0; j < kKeys; ++j) {
+        if (kIndices[j] == i) unfolded_.add(rotated(term, exponents_[j]));
+      }
     }
   }
 
@@ -58,9 +63,18 @@ class ProductCase {
     engine.select(selected, loaded(first_), selected, exponents_[0], keys, upcoming, scratch);
     expect_near(engine, selected, selected_, 1);
 
-    std::byte* block = loaded(first_);
-    engine.rotate_by_one_of(block, exponents_, keys, upcoming, scratch);
-    expect_near(engine, block, block_, 2 * kKeys);
+    std::byte* combined = frame.take<std::byte>(spec_.combined_bytes()).data();
+    for (const bool block : {true, false}) {
+      const SampleSum terms{keys, exponents_, std::span(kIndices).first(block ? 0 : kKeys), block};
+      std::byte* at_once = loaded(first_);
+      engine.multiply_by_sum(at_once, block ? at_once : nullptr, at_once, terms, upcoming, scratch);
+      expect_near(engine, at_once, block ? block_ : unfolded_, 2 * kKeys);
+
+      std::byte* staged = loaded(first_);
+      engine.combine(terms, combined, scratch);
+      engine.multiply_by_combined(staged, block ? staged : nullptr, staged, combined, {}, scratch);
+      expect_near(engine, staged, block ? block_ : unfolded_, 2 * kKeys);
+    }
   }
 
  private:
@@ -112,6 +126,7 @@ class ProductCase {
   RlweCiphertext sum_ = first_;
   RlweCiphertext selected_ = first_;
   RlweCiphertext block_ = first_;
+  RlweCiphertext unfolded_ = first_;
 };
 
 void check_everywhere(ProductSpec spec, std::uint64_t seed) {

@@ -48,9 +48,16 @@ TORUSLAB_INLINE void row_products(Complex (&sum)[kLanes], const double* digits,
   }
 }
 
-/// Writes scale * (X^exponent - 1) on one leaf.
-TORUSLAB_INLINE void monomial_factor(const Plan& plan, std::size_t leaf, std::size_t exponent,
-                                     double scale, double* factor) {
+TORUSLAB_INLINE const std::byte* key_of_term(const ProductShape& shape, const std::byte* keys,
+                                             const Factors& factors, std::size_t term) {
+  return keys + ((factors.indices != nullptr ? factors.indices[term] : term) * shape.key_bytes);
+}
+
+/// Writes `scale` times the factor of one term, on one leaf.
+TORUSLAB_INLINE void monomial_factor(const Plan& plan, std::size_t leaf, const Factors& factors,
+                                     std::size_t term, double scale, double* factor) {
+  const std::size_t exponent = factors.exponents[term];
+  const Doubles constant = splat(factors.less_one ? -scale : 0);
   const double* root =
       plan.roots + (2 * ((exponent * plan.leaf_exponents[leaf]) & ((4 * plan.points) - 1)));
   const Complex scaled = {splat(root[0] * scale), splat(root[1] * scale)};
@@ -59,7 +66,7 @@ TORUSLAB_INLINE void monomial_factor(const Plan& plan, std::size_t leaf, std::si
   for (std::size_t at = 0; at < kLeafDoubles; at += kComplexDoubles) {
     const Complex power = load_complex(powers + at);
     store_complex(factor + at,
-                  {mul_sub(scaled.im, power.im, mul_add(scaled.re, power.re, splat(-scale))),
+                  {mul_sub(scaled.im, power.im, mul_add(scaled.re, power.re, constant)),
                    mul_add(scaled.im, power.re, scaled.re * power.im)});
   }
 }
@@ -67,7 +74,7 @@ TORUSLAB_INLINE void monomial_factor(const Plan& plan, std::size_t leaf, std::si
 constexpr std::size_t kLeafPrefetches = 2 * kPrefetches<kLanes>;
 
 /// The work between the two directions: finish each row's leaf, multiply, and start the inverses.
-template <bool Fixed, bool Factors>
+template <bool Fixed, bool Summed>
 void multiply_leaves(const Plan& plan, const ProductShape& shape, const ProductCall& call,
                      std::size_t first, std::size_t end, Stream& shared) {
   using Format = KeyFormat<Fixed>;
@@ -89,10 +96,10 @@ void multiply_leaves(const Plan& plan, const ProductShape& shape, const ProductC
       leaf.forward(Strided{data + (row * stride), kComplexDoubles},
                    Strided{digits + (row * kLeafDoubles), kComplexDoubles});
     }
-    if constexpr (Factors) {
-      for (std::size_t member = 0; member < call.factor_count; ++member) {
-        const std::byte* key = call.key + (member * shape.key_bytes);
-        monomial_factor(plan, index, call.factors[member], key_scale(key), factor);
+    if constexpr (Summed) {
+      for (std::size_t member = 0; member < call.factors.count; ++member) {
+        const std::byte* key = key_of_term(shape, call.key, call.factors, member);
+        monomial_factor(plan, index, call.factors, member, key_scale(key), factor);
         for (std::size_t output = 0; output < outputs; ++output) {
           Complex sum[kLanes];
           row_products<Fixed, Format::kLeafLines>(
@@ -109,7 +116,7 @@ void multiply_leaves(const Plan& plan, const ProductShape& shape, const ProductC
     for (std::size_t output = 0; output < outputs; ++output) {
       const Strided result{data + (output * stride), kComplexDoubles};
       stream.advance<kLeafPrefetches>();
-      if constexpr (Factors) {
+      if constexpr (Summed) {
         leaf.backward(Strided{totals + (output * kLeafDoubles), kComplexDoubles}, result);
       } else {
         Complex sum[kLanes];
@@ -128,7 +135,7 @@ inline Stream read_ahead(const Plan& plan, const ProductShape& shape, const Prod
   const std::size_t leaves = plan.points / kLeafPoints;
   const std::size_t prefetches =
       (transforms * (prefetches_in_passes(plan) + (leaves * kLeafPrefetches))) +
-      (call.factor_count * shape.key_bytes / kCacheLine);
+      (call.factors.count * shape.key_bytes / kCacheLine);
   const std::size_t stride = (call.upcoming_bytes + prefetches - 1) / prefetches;
   return {call.upcoming_bytes != 0 ? call.upcoming : call.key,
           stride < kCacheLine ? stride : kCacheLine};
@@ -153,7 +160,7 @@ void product_in(const Plan& plan, const ProductShape& shape, const ProductCall& 
     }
   }
 
-  const bool factors = call.factor_count != 0;
+  const bool factors = call.factors.count != 0;
   auto multiply = factors ? multiply_leaves<false, true> : multiply_leaves<false, false>;
   if (shape.fixed_key)
     multiply = factors ? multiply_leaves<true, true> : multiply_leaves<true, false>;

@@ -60,8 +60,16 @@ struct ProductShape {
   std::size_t key_bytes;          ///< One line that holds the scale, then leaf, output, digit row.
 };
 
-/// result = addend + key * (X^exponent * input - subtrahend). With `factor_count` keys in a row,
-/// `key` stands for the sum of key i times (X^factors[i] - 1).
+/// The sum over i of X^exponents[i], or of that less 1, times one of a row of keys.
+struct Factors {
+  const std::uint32_t* exponents;
+  const std::uint32_t* indices;  ///< The key of each term. If null, term i has key i.
+  std::size_t count;
+  bool less_one;
+};
+
+/// result = addend + key * (X^exponent * input - subtrahend). With any factors, `key` stands for
+/// their sum.
 struct ProductCall {
   std::uint64_t* result;
   const std::uint64_t* addend;
@@ -69,8 +77,7 @@ struct ProductCall {
   std::size_t exponent;
   const std::uint64_t* subtrahend;  ///< May be null.
   const std::byte* key;
-  const std::uint32_t* factors;
-  std::size_t factor_count;
+  Factors factors;
   const std::byte* upcoming;  ///< To be prefetched, evenly through the call.
   std::size_t upcoming_bytes;
   double* rows;               ///< Scratch: a row_stride for each digit polynomial or output.
@@ -99,6 +106,9 @@ struct Table {
                        std::uint64_t* words);
   void (*multiply_add)(std::size_t points, const double* left, const double* right, double* sum);
   void (*product)(const Plan& plan, const ProductShape& shape, const ProductCall& call);
+  /// Writes the sum of `keys` as one key of doubles.
+  void (*combine)(const Plan& plan, const ProductShape& shape, const std::byte* keys,
+                  const Factors& factors, std::byte* combined);
 
   void (*sum_rows32)(const RowSum& call);
   void (*sum_rows64)(const RowSum& call);

@@ -89,15 +89,16 @@ RlweCiphertext Bootstrap::staircase(std::span<const Word> values) const {
 void Bootstrap::rotate(std::span<RlweCiphertext> accumulators,
                        std::span<const LweCiphertext> inputs, double offset,
                        Context& context) const {
+  std::vector<SwitchedLwe> exponents;
+  for (const LweCiphertext& input : inputs) exponents.push_back(switched(input, offset));
+  rotation().rotate(accumulators, exponents, context);
+}
+
+SwitchedLwe Bootstrap::switched(const LweCiphertext& input, double offset) const {
   // Half a step less turns the body's rounding into a floor. Each boundary between slots is then
   // exactly where it is on the torus, and failures are as likely on either side.
   const int log2_modulus = rotation().log2_modulus();
-  const double half_step = std::ldexp(0.5, -log2_modulus);
-  std::vector<SwitchedLwe> switched;
-  for (const LweCiphertext& input : inputs) {
-    switched.push_back(steps_.modulus_switch->apply(input, log2_modulus, offset - half_step));
-  }
-  rotation().rotate(accumulators, switched, context);
+  return steps_.modulus_switch->apply(input, log2_modulus, offset - std::ldexp(0.5, -log2_modulus));
 }
 
 LweCiphertext Bootstrap::extract(const RlweCiphertext& accumulator, std::size_t index) const {

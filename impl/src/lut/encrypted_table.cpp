@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "toruslab/lut/selector.h"
+
 namespace toruslab {
 
 PathNoise LookupNoise::of(const Entries& entries, std::size_t reachable) const {
@@ -52,14 +54,13 @@ std::vector<LweCiphertext> look_up_all(const Bootstrap& bootstrap,
                                        std::vector<RlweCiphertext> tables,
                                        const LweCiphertext& selector, const DigitEncoding& encoding,
                                        Context& context) {
-  // More accumulators than this for each thread would push each other out of the cache.
-  const std::size_t batch = 4 * static_cast<std::size_t>(context.threads());
+  Workspace::Frame storage(context.scratch());
+  make_plain_selector(bootstrap.steps())
+      ->prepare(selector, encoding.margin(), context, storage)
+      ->rotate(tables, context);
   std::vector<LweCiphertext> entries;
-  for (std::size_t first = 0; first < tables.size(); first += batch) {
-    const auto some = std::span(tables).subspan(first, std::min(batch, tables.size() - first));
-    bootstrap.rotate(some, std::vector(some.size(), selector), encoding.margin(), context);
-    for (const RlweCiphertext& rotated : some) entries.push_back(bootstrap.extract(rotated));
-  }
+  entries.reserve(tables.size());
+  for (const RlweCiphertext& rotated : tables) entries.push_back(bootstrap.extract(rotated));
   return entries;
 }
 

@@ -22,13 +22,20 @@ std::vector<std::uint64_t> plain_table(const Node& node) {
 class Tree::Evaluation {
  public:
   Evaluation(const Tree& tree, std::span<const LweCiphertext> digits, Context& context)
-      : tree_(tree), nodes_(tree.plan_.nodes()), digits_(digits), context_(context) {
-    for (std::size_t level = 0; level < digits.size(); ++level) {
-      if (!tree.levels_[level].selects()) continue;
-      const KeySwitch& key_switch = tree.bootstrap_.steps().key_switch();
-      const auto& selector = selectors_.emplace(level, key_switch.apply(digits[level], context));
-      if (tree.levels_[level].multi_value) {
-        shared_.emplace(level, tree.multi_value_->rotate(selector.first->second, context));
+      : tree_(tree),
+        nodes_(tree.plan_.nodes()),
+        digits_(digits),
+        context_(context),
+        storage_(context.scratch()) {
+    for (std::size_t index = 0; index < digits.size(); ++index) {
+      const Level& level = tree.levels_[index];
+      if (!level.selects()) continue;
+      const LweCiphertext digit =
+          tree.bootstrap_.steps().key_switch().apply(digits[index], context);
+      if (level.multi_value) shared_.emplace(index, tree.multi_value_->rotate(digit, context));
+      if (level.own_rotations() > 0) {
+        selections_.emplace(
+            index, tree.selector_->prepare(digit, tree.encoding_.margin(), context, storage_));
       }
     }
   }
@@ -52,10 +59,10 @@ class Tree::Evaluation {
                 ? tree_.encrypted_->pack(values_of(node.children), context_)
                 : tree_.bootstrap_.table(plain_table(node), tree_.encoding_.log2_base).accumulator);
       }
-      auto entries = look_up_all(tree_.bootstrap_, std::move(tables), selectors_.at(level),
-                                 tree_.encoding_, context_);
+      selections_.at(level)->rotate(tables, context_);
       for (std::size_t i = 0; i < siblings.size(); ++i) {
-        rotated_.emplace(siblings[i], Held{std::move(entries[i]), tree_.uses_[siblings[i]]});
+        rotated_.emplace(siblings[i],
+                         Held{tree_.bootstrap_.extract(tables[i]), tree_.uses_[siblings[i]]});
       }
     }
     std::vector<LweCiphertext> values;
@@ -91,14 +98,16 @@ class Tree::Evaluation {
   const std::vector<Node>& nodes_;
   std::span<const LweCiphertext> digits_;
   Context& context_;
-  /// By level: the digit under the LWE key, and the rotation that the plain tables share.
-  std::map<std::size_t, LweCiphertext> selectors_;
+  Workspace::Frame storage_;
+  /// By level: the prepared digit, and the rotation that the plain tables share.
+  std::map<std::size_t, std::unique_ptr<const Selection>> selections_;
   std::map<std::size_t, RlweCiphertext> shared_;
   std::map<Id, Held> rotated_;
 };
 
 Tree::Tree(const Steps& steps, std::span<const std::uint64_t> table, const Options& options)
     : bootstrap_(steps),
+      selector_(options.selector ? options.selector : make_plain_selector(steps)),
       encoding_{options.log2_base},
       plan_(table, options.log2_base, options.output_bits, options.prune),
       levels_(plan_.input_digits()),
@@ -128,8 +137,10 @@ bool Tree::has_own_rotation(const Node& node) const {
 
 KeyRecipes Tree::keys() const {
   if (std::ranges::none_of(levels_, &Level::selects)) return {};
-  return bootstrap_.rotation().keys() + bootstrap_.steps().key_switch().keys() +
-         (encrypted_ ? encrypted_->keys() : KeyRecipes{});
+  const bool rotates = std::ranges::any_of(levels_, &Level::own_rotations);
+  return (multi_value_ ? bootstrap_.rotation().keys() : KeyRecipes{}) +
+         (rotates ? selector_->keys() : KeyRecipes{}) + bootstrap_.steps().key_switch().keys() +
+         (encrypted_ ? bootstrap_.steps().packing().keys() : KeyRecipes{});
 }
 
 std::vector<LweCiphertext> Tree::apply(std::span<const LweCiphertext> digits,
@@ -141,8 +152,9 @@ std::vector<LweCiphertext> Tree::apply(std::span<const LweCiphertext> digits,
 }
 
 Forecast Tree::forecast(const Noise& input, const KeyProfile& keys) const {
-  const LookupNoise lookup =
-      encrypted_ ? encrypted_->noise(keys) : LookupNoise{bootstrap_.rotation().noise(keys)};
+  const Noise rotation = bootstrap_.rotation().noise(keys);
+  const LookupNoise lookup{selector_->noise(keys),
+                           encrypted_ ? bootstrap_.steps().packing().noise(keys) : PackingNoise{}};
   LookupNoise::Entries noises;
   noises.reserve(plan_.nodes().size());
   const auto noise_of = [&](const Node& node) -> std::optional<PathNoise> {
@@ -151,8 +163,8 @@ Forecast Tree::forecast(const Noise& input, const KeyProfile& keys) const {
     if (node.kind == Kind::kReversed) return PathNoise::always(-1 * input);
     if (node.kind == Kind::kPlain) {
       return PathNoise::always(has_own_rotation(node)
-                                   ? lookup.rotation
-                                   : multi_value_->noise(plain_table(node), lookup.rotation));
+                                   ? selector_->plain_noise(plain_table(node), encoding_, keys)
+                                   : multi_value_->noise(plain_table(node), rotation));
     }
     LookupNoise::Entries entries;
     for (const Id child : node.children) entries.push_back(noises[child]);
@@ -174,9 +186,8 @@ Cost Tree::cost() const {
   Cost total;
   for (const Level& level : levels_) {
     if (level.selects()) total = total + bootstrap_.steps().key_switch().cost();
-    if (level.plain_tables == 0) continue;
-    const std::size_t rotations = level.multi_value ? 1 : level.plain_tables;
-    total = total + (static_cast<double>(rotations) * bootstrap_.rotation().cost());
+    if (level.multi_value) total = total + bootstrap_.rotation().cost();
+    if (level.own_rotations() > 0) total = total + selector_->cost(level.own_rotations());
   }
   std::map<std::size_t, double> tables_by_encrypted_entries;
   for (const Node& node : plan_.nodes()) {
@@ -185,7 +196,7 @@ Cost Tree::cost() const {
         node.children, [&](Id child) { return child >= encoding_.base(); })];
   }
   for (const auto& [entries, tables] : tables_by_encrypted_entries) {
-    total = total + (tables * encrypted_->cost(entries));
+    total = total + (tables * bootstrap_.steps().packing().cost(entries));
   }
   return total;
 }

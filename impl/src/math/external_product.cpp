@@ -58,10 +58,16 @@ std::size_t ProductSpec::key_bytes() const {
          (rows() * ciphertext_words() * (storage == KeyStorage::kFixed32 ? 4 : 8));
 }
 
+std::size_t ProductSpec::combined_bytes() const {
+  ProductSpec in_doubles = *this;
+  in_doubles.storage = KeyStorage::kDouble;
+  return in_doubles.key_bytes();
+}
+
 double ProductSpec::arithmetic_variance(double gain) const {
   if (transform_spec().exact()) return 0;
   const double digits = gain * gadget.signed_digit_mean_square();
-  double variance = fft_error_variance(degree, rows(), digits);
+  double variance = fft_error_variance(degree, rows(), digits, transform);
   if (storage == KeyStorage::kFixed32) {
     variance += static_cast<double>(rows() * degree) * digits * fixed_point_variance(*this);
   }
@@ -74,8 +80,7 @@ double ProductSpec::arithmetic_variance(double gain) const {
 
 Cost ProductSpec::cost(std::size_t keys) const {
   const std::size_t limbs = transform_spec().limbs();
-  const auto transforms =
-      static_cast<double>(rows() + (polynomials() * limbs * (fused() ? 1 : keys)));
+  const auto transforms = static_cast<double>(rows() + (polynomials() * limbs));
   const auto products = static_cast<double>(keys * rows() * polynomials() * limbs);
   return {.operations = {{"transforms", transforms}, {"pointwise_products", products}},
           .flops =

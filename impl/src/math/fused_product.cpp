@@ -15,6 +15,15 @@ namespace {
 constexpr std::size_t kLineWords = kernels::kCacheLine / sizeof(Word);
 constexpr unsigned kWideShift = kWordBits - kernels::kWideBits;
 
+/// A longer sum is combined first: its keys no longer wait in the cache for the kernel to visit
+/// them in turn, so each is better read from its start to its end.
+constexpr std::size_t kMostFusedTerms = 4;
+
+kernels::Factors factors_of(const SampleSum& sum) {
+  return {sum.exponents.data(), sum.indices.empty() ? nullptr : sum.indices.data(),
+          sum.exponents.size(), sum.less_one};
+}
+
 kernels::ProductShape shape_of(const ProductSpec& spec) {
   const bool narrow = spec.accumulator_bits() == 32;
   return {.polynomials = spec.polynomials(),
@@ -38,8 +47,8 @@ class FusedProduct final : public ExternalProduct {
         transform_(spec.transform_spec(), kernel),
         shape_(shape_of(spec)),
         leaf_doubles_(2 * kernel.table().lanes * kernel.table().lanes),
-        largest_product_(spec.transform_spec().small_bound * static_cast<double>(spec.degree) / 2) {
-  }
+        largest_product_(spec.transform_spec().small_bound * static_cast<double>(spec.degree) / 2),
+        zeros_(spec.polynomials() * shape_.polynomial_stride * sizeof(Word)) {}
 
   void store_key(std::span<const Word> rows, std::byte* key, Workspace& scratch) const override {
     Workspace::Frame frame(scratch);
@@ -63,9 +72,7 @@ class FusedProduct final : public ExternalProduct {
     std::memcpy(key, &scale, sizeof scale);
   }
 
-  [[nodiscard]] std::size_t accumulator_bytes() const override {
-    return spec_.polynomials() * shape_.polynomial_stride * sizeof(Word);
-  }
+  [[nodiscard]] std::size_t accumulator_bytes() const override { return zeros_.size(); }
 
   void load(std::span<const Word> ciphertext, std::byte* accumulator) const override {
     const std::size_t degree = spec_.degree;
@@ -115,20 +122,42 @@ class FusedProduct final : public ExternalProduct {
         upcoming, scratch);
   }
 
-  void rotate_by_one_of(std::byte* accumulator, std::span<const std::uint32_t> exponents,
-                        const std::byte* keys, Upcoming upcoming,
-                        Workspace& scratch) const override {
-    if (exponents.empty()) return;
-    run({.result = lanes(accumulator),
-         .addend = lanes(accumulator),
-         .input = lanes(accumulator),
-         .key = keys,
-         .factors = exponents.data(),
-         .factor_count = exponents.size()},
+  void multiply_by_sum(std::byte* result, const std::byte* addend, const std::byte* input,
+                       const SampleSum& sum, Upcoming upcoming, Workspace& scratch) const override {
+    if (sum.exponents.size() > kMostFusedTerms) {
+      Workspace::Frame frame(scratch);
+      std::byte* combined = frame.take<std::byte>(spec_.combined_bytes()).data();
+      combine(sum, combined, scratch);
+      multiply_by_combined(result, addend, input, combined, upcoming, scratch);
+      return;
+    }
+    run({.result = lanes(result),
+         .addend = lanes_or_zeros(addend),
+         .input = lanes(input),
+         .key = sum.samples,
+         .factors = factors_of(sum)},
         upcoming, scratch);
   }
 
+  void combine(const SampleSum& sum, std::byte* combined, Workspace& /*scratch*/) const override {
+    transform_.fft().table().combine(transform_.fft().plan(), shape_, sum.samples, factors_of(sum),
+                                     combined);
+  }
+
+  void multiply_by_combined(std::byte* result, const std::byte* addend, const std::byte* input,
+                            const std::byte* combined, Upcoming upcoming,
+                            Workspace& scratch) const override {
+    run({.result = lanes(result),
+         .addend = lanes_or_zeros(addend),
+         .input = lanes(input),
+         .key = combined},
+        upcoming, scratch, true);
+  }
+
  private:
+  [[nodiscard]] const Word* lanes_or_zeros(const std::byte* accumulator) const {
+    return lanes(accumulator != nullptr ? accumulator : zeros_.data());
+  }
   static Word* lanes(std::byte* accumulator) { return reinterpret_cast<Word*>(accumulator); }
   static const Word* lanes(const std::byte* accumulator) {
     return reinterpret_cast<const Word*>(accumulator);
@@ -148,7 +177,8 @@ class FusedProduct final : public ExternalProduct {
     }
   }
 
-  void run(kernels::ProductCall call, Upcoming upcoming, Workspace& scratch) const {
+  void run(kernels::ProductCall call, Upcoming upcoming, Workspace& scratch,
+           bool combined = false) const {
     Workspace::Frame frame(scratch);
     call.upcoming = upcoming.data();
     call.upcoming_bytes = upcoming.size();
@@ -159,8 +189,9 @@ class FusedProduct final : public ExternalProduct {
         frame.take<double>((spec_.rows() + spec_.polynomials() + 1) * leaf_doubles_).data();
     kernels::ProductShape shape = shape_;
     // A narrow accumulator's rounding constant has room for whole parts below 2^19.
-    const auto terms = static_cast<double>(std::max<std::size_t>(1, 2 * call.factor_count));
-    shape.reduce = terms * largest_product_ >= 0x1p19;
+    const auto terms = static_cast<double>(std::max<std::size_t>(1, 2 * call.factors.count));
+    shape.fixed_key = shape_.fixed_key && !combined;
+    shape.reduce = combined || terms * largest_product_ >= 0x1p19;
     transform_.fft().table().product(transform_.fft().plan(), shape, call);
   }
 
@@ -169,6 +200,8 @@ class FusedProduct final : public ExternalProduct {
   kernels::ProductShape shape_;
   std::size_t leaf_doubles_;
   double largest_product_;
+  /// An accumulator.
+  Buffer zeros_;
 };
 
 }  // namespace

@@ -45,25 +45,77 @@ class GenericProduct final : public ExternalProduct {
     const auto difference = frame.take<Word>(spec_.ciphertext_words());
     std::ranges::fill(difference, 0);
     add_difference(difference, words(chosen), exponent, words(kept));
-    if (result != kept) std::ranges::copy(words(kept), words(result).begin());
+    start_from(result, kept);
     add_product(words(result), decompose(difference, frame), key, scratch);
   }
 
-  void rotate_by_one_of(std::byte* accumulator, std::span<const std::uint32_t> exponents,
-                        const std::byte* keys, Upcoming /*upcoming*/,
-                        Workspace& scratch) const override {
+  void multiply_by_sum(std::byte* result, const std::byte* addend, const std::byte* input,
+                       const SampleSum& sum, Upcoming /*upcoming*/,
+                       Workspace& scratch) const override {
     Workspace::Frame frame(scratch);
-    const auto digits = decompose(words(accumulator), frame);
-    const auto product = frame.take<Word>(spec_.ciphertext_words());
-    for (const std::uint32_t exponent : exponents) {
-      std::ranges::fill(product, 0);
-      add_product(product, digits, keys, scratch);
-      add_difference(words(accumulator), product, exponent, product);
-      keys += spec_.key_bytes();
+    const std::size_t bytes = transform_->wide_bytes();
+    const auto digits = decompose(words(input), frame);
+    const auto product = frame.take<std::byte>(bytes);
+    const auto totals = frame.take<std::byte>(spec_.polynomials() * bytes);
+    std::ranges::fill(totals, std::byte{0});
+    for_each_term(sum, scratch, [&](std::span<const std::byte> factor, const std::byte* key) {
+      for (std::size_t output = 0; output < spec_.polynomials(); ++output) {
+        output_spectrum(product, digits, key, output);
+        transform_->multiply_add(factor, product, slice(totals, output, bytes));
+      }
+    });
+    start_from(result, addend);
+    for (std::size_t output = 0; output < spec_.polynomials(); ++output) {
+      transform_->backward_add(slice(totals, output, bytes),
+                               slice(words(result), output, spec_.degree));
     }
   }
 
+  void combine(const SampleSum& sum, std::byte* combined, Workspace& scratch) const override {
+    const std::size_t bytes = transform_->wide_bytes();
+    std::fill_n(combined, sample_bytes(), std::byte{0});
+    for_each_term(sum, scratch, [&](std::span<const std::byte> factor, const std::byte* key) {
+      for (std::size_t at = 0; at < sample_bytes(); at += bytes)
+        transform_->multiply_add(factor, {key + at, bytes}, {combined + at, bytes});
+    });
+  }
+
+  void multiply_by_combined(std::byte* result, const std::byte* addend, const std::byte* input,
+                            const std::byte* combined, Upcoming /*upcoming*/,
+                            Workspace& scratch) const override {
+    Workspace::Frame frame(scratch);
+    const auto digits = decompose(words(input), frame);
+    start_from(result, addend);
+    add_product(words(result), digits, combined, scratch);
+  }
+
  private:
+  [[nodiscard]] std::size_t sample_bytes() const {
+    return spec_.rows() * spec_.polynomials() * transform_->wide_bytes();
+  }
+
+  void start_from(std::byte* result, const std::byte* addend) const {
+    if (addend == nullptr) {
+      std::ranges::fill(words(result), 0);
+    } else if (addend != result) {
+      std::ranges::copy(words(addend), words(result).begin());
+    }
+  }
+
+  /// Calls `body` with the spectrum of each term's factor, and its sample. The limbs of `split` are
+  /// cut for the worst case of one product. Samples are uniform, so a sum of them stays far below.
+  template <class Body>
+  void for_each_term(const SampleSum& sum, Workspace& scratch, const Body& body) const {
+    Workspace::Frame frame(scratch);
+    const auto factor = frame.take<std::byte>(transform_->small_bytes());
+    const auto polynomial = frame.take<std::int64_t>(spec_.degree);
+    const std::size_t stride = spec_.key_bytes();
+    for (std::size_t term = 0; term < sum.exponents.size(); ++term) {
+      transform_->forward_monomial(sum.exponents[term], sum.less_one, polynomial, factor);
+      body(factor, sum.samples + (sum.index(term) * stride));
+    }
+  }
+
   [[nodiscard]] std::span<Word> words(std::byte* accumulator) const {
     return {reinterpret_cast<Word*>(accumulator), spec_.ciphertext_words()};
   }
@@ -96,18 +148,24 @@ class GenericProduct final : public ExternalProduct {
     return spectra;
   }
 
+  /// One polynomial of the product of `key` and the digits, before the inverse transform.
+  void output_spectrum(std::span<std::byte> spectrum, std::span<const std::byte> digits,
+                       const std::byte* key, std::size_t output) const {
+    const std::size_t bytes = spectrum.size();
+    std::ranges::fill(spectrum, std::byte{0});
+    for (std::size_t row = 0; row < spec_.rows(); ++row) {
+      transform_->multiply_add(slice(digits, row, transform_->small_bytes()),
+                               {key + (((row * spec_.polynomials()) + output) * bytes), bytes},
+                               spectrum);
+    }
+  }
+
   void add_product(std::span<Word> sum, std::span<const std::byte> digits, const std::byte* key,
                    Workspace& scratch) const {
     Workspace::Frame frame(scratch);
-    const std::size_t bytes = transform_->wide_bytes();
-    const auto spectrum = frame.take<std::byte>(bytes);
+    const auto spectrum = frame.take<std::byte>(transform_->wide_bytes());
     for (std::size_t output = 0; output < spec_.polynomials(); ++output) {
-      std::ranges::fill(spectrum, std::byte{0});
-      for (std::size_t row = 0; row < spec_.rows(); ++row) {
-        transform_->multiply_add(slice(digits, row, transform_->small_bytes()),
-                                 {key + (((row * spec_.polynomials()) + output) * bytes), bytes},
-                                 spectrum);
-      }
+      output_spectrum(spectrum, digits, key, output);
       transform_->backward_add(spectrum, slice(sum, output, spec_.degree));
     }
   }

@@ -1,20 +1,41 @@
 #include "toruslab/math/transform.h"
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 
 #include "math/fft_transform.h"
 #include "math/ntt.h"
+#include "math/spqlios_transform.h"
 #include "toruslab/support/error.h"
 
 namespace toruslab {
+
+namespace {
+constexpr std::array<std::string_view, 3> kTransformNames = {"native", "split", "spqlios"};
+}  // namespace
+
+std::string_view transform_name(TransformKind kind) {
+  return kTransformNames.at(static_cast<std::size_t>(kind));
+}
+
+TransformKind transform_named(std::string_view name) {
+  const auto index = std::ranges::find(kTransformNames, name) - kTransformNames.begin();
+  if (index == std::ssize(kTransformNames)) {
+    refuse("unknown_transform", "there is no transform '", name,
+           "'. Use one of: ", join(kTransformNames), ".");
+  }
+  return static_cast<TransformKind>(index);
+}
 
 std::size_t TransformSpec::limbs() const {
   if (!std::has_single_bit(degree) || degree < kMinDegree || degree > kMaxDegree) {
     refuse("bad_degree", "the degree is ", degree, ", but must be a power of two from ", kMinDegree,
            " to ", kMaxDegree, ".");
   }
-  if (kind == TransformKind::kNative || !ring.is_torus()) return 1;
+  if (kind == TransformKind::kSpqlios) require_spqlios(ring);
+  if (kind != TransformKind::kSplit || !ring.is_torus()) return 1;
   // No coefficient then exceeds 2^47, which leaves 6 bits for an error of a few last places.
   const double limb_bits = std::floor(48 - std::log2(small_bound * static_cast<double>(degree)));
   if (std::isnan(limb_bits) || limb_bits < 1 || small_bound < 1) {
@@ -25,20 +46,33 @@ std::size_t TransformSpec::limbs() const {
 }
 
 std::shared_ptr<const Transform> Transform::make(const TransformSpec& spec, Kernel kernel) {
+  if (spec.kind == TransformKind::kSpqlios) return make_spqlios_transform(spec);
   if (!spec.ring.is_torus()) return make_ntt(spec);
   return std::make_shared<FftTransform>(spec, kernel);
 }
 
-double fft_error_variance(std::size_t degree, std::size_t terms, double digit_mean_square) {
+void Transform::forward_monomial(std::size_t exponent, bool less_one,
+                                 std::span<std::int64_t> scratch,
+                                 std::span<std::byte> small) const {
+  if (!scratch.empty()) {
+    std::ranges::fill(scratch, 0);
+    scratch[exponent % scratch.size()] = exponent / scratch.size() % 2 == 0 ? 1 : -1;
+    if (less_one) --scratch[0];
+  }
+  forward_small(scratch, small);
+}
+
+double fft_error_variance(std::size_t degree, std::size_t terms, double digit_mean_square,
+                          TransformKind kind) {
   // Squared relative errors in units of 2^-106: for each stage of the three transforms, and for
   // each term of the sum. Calibrated on single products against exact ones (transform_test.cpp).
   // Without a fused multiply-add, as in the portable kernel on x86-64, it is a sixth more.
-  constexpr double kPerStage = 1.15;
+  const double per_stage = kind == TransformKind::kSpqlios ? 2.5 : 1.15;
   constexpr double kPerTerm = 0.22;
   const auto n = static_cast<double>(degree);
   const auto count = static_cast<double>(terms);
   const double signal = count * n * digit_mean_square / 12;
-  return signal * 0x1p-106 * ((kPerStage * std::log2(n / 2)) + (kPerTerm * count));
+  return signal * 0x1p-106 * ((per_stage * std::log2(n / 2)) + (kPerTerm * count));
 }
 
 double transform_flops(std::size_t degree) {

@@ -25,9 +25,11 @@ class BlockRotation final : public SteppedRotation {
 
  private:
   void step(const Step& step) const override {
-    step.product.rotate_by_one_of(step.result,
-                                  slice(std::span(step.input.mask), step.index, length_), step.keys,
-                                  step.upcoming, step.scratch);
+    const SampleSum sum{.samples = step.keys,
+                        .exponents = slice(std::span(step.input.mask), step.index, length_),
+                        .less_one = true};
+    step.product.multiply_by_sum(step.result, step.part(), step.part(), sum, step.upcoming,
+                                 step.scratch);
   }
 
   std::size_t length_;

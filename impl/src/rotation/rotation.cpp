@@ -20,18 +20,27 @@ Rotation::Rotation(const Parameters& parameters)
 
 int Rotation::log2_modulus() const { return std::countr_zero(2 * table_size()); }
 
+void Rotation::require(const RlweCiphertext& accumulator) const {
+  accumulator.require(ring_key_.ring, table_size(), ring_key_.rank);
+}
+
+void Rotation::require(const SwitchedLwe& input) const {
+  if (input.group != 1) require_size("the group of a switched mask", input.group, group());
+  require_size("the dimension of a ciphertext", input.mask.size(),
+               mask_words(lwe_dimension_, input.group));
+  const std::uint32_t largest = std::max(input.body, std::ranges::max(input.mask));
+  if (input.log2_modulus != log2_modulus() || largest >= 2 * table_size()) {
+    refuse("modulus_mismatch", "an input is modulo 2^", input.log2_modulus, " with words up to ",
+           largest, ", but the rotation works modulo 2^", log2_modulus(), ".");
+  }
+}
+
 void Rotation::rotate(std::span<RlweCiphertext> accumulators, std::span<const SwitchedLwe> inputs,
                       Context& context) const {
   require_size("the number of accumulators", accumulators.size(), inputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    accumulators[i].require(ring_key_.ring, table_size(), ring_key_.rank);
-    require_size("the dimension of a ciphertext", inputs[i].mask.size(), lwe_dimension_);
-    const std::uint32_t largest = std::max(inputs[i].body, std::ranges::max(inputs[i].mask));
-    if (inputs[i].log2_modulus != log2_modulus() || largest >= 2 * table_size()) {
-      refuse("modulus_mismatch", "an input is modulo 2^", inputs[i].log2_modulus,
-             " with words up to ", largest, ", but the rotation works modulo 2^", log2_modulus(),
-             ".");
-    }
+    require(accumulators[i]);
+    require(inputs[i]);
   }
   context.count("rotations", inputs.size());
   if (!inputs.empty()) run(accumulators, inputs, context);

@@ -4,9 +4,7 @@
 
 namespace toruslab {
 
-namespace {
-
-ProductSpec stored_product(const Parameters& parameters) {
+ProductSpec rotation_product(const Parameters& parameters) {
   ProductSpec spec = parameters.product("rotation");
   const std::string storage = parameters.choice("rotation.key_storage");
   if (storage == "fixed32") spec.storage = KeyStorage::kFixed32;
@@ -17,14 +15,11 @@ ProductSpec stored_product(const Parameters& parameters) {
   return spec;
 }
 
-/// Share `index` of `count` equal shares.
-ExternalProduct::Upcoming share(ExternalProduct::Upcoming bytes, std::size_t index,
-                                std::size_t count) {
+ExternalProduct::Upcoming SteppedRotation::Step::share(ExternalProduct::Upcoming bytes,
+                                                       std::size_t index, std::size_t count) {
   const std::size_t first = bytes.size() * index / count;
   return bytes.subspan(first, (bytes.size() * (index + 1) / count) - first);
 }
-
-}  // namespace
 
 const std::byte* SteppedRotation::Step::part() const { return rotated(0).part; }
 
@@ -50,7 +45,7 @@ SteppedRotation::KeyLayout SteppedRotation::key_bits(const Parameters& parameter
 SteppedRotation::SteppedRotation(const Parameters& parameters, const KeyLayout& layout)
     : Rotation(parameters),
       key_stddev_(parameters.ring_stddev()),
-      product_(stored_product(parameters)),
+      product_(rotation_product(parameters)),
       samples_per_step_(layout.samples_per_step),
       steps_((layout.samples + samples_per_step_ - 1) / samples_per_step_),
       key_(RgswKey::recipe(
@@ -96,7 +91,7 @@ void SteppedRotation::run(std::span<RlweCiphertext> accumulators,
           .input = inputs[item / count],
           .product = product,
           .keys = key.samples(index * samples_per_step_, samples_per_step_).data(),
-          .upcoming = share(upcoming, item % shares, shares),
+          .upcoming = Step::share(upcoming, item % shares, shares),
           .scratch = context.scratch(thread),
           .result = next + (item * bytes),
           .first_part = current + (item / count * count * bytes),

@@ -1,5 +1,6 @@
 #include "toruslab/scheme/modulus_switch.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "toruslab/support/error.h"
@@ -10,10 +11,11 @@ namespace {
 
 class RoundingSwitch final : public ModulusSwitch {
  public:
-  RoundingSwitch(const Parameters& parameters, bool centred)
+  RoundingSwitch(const Parameters& parameters, bool centred, MaskForm form)
       : ring_(parameters.lwe_ring()),
         dimension_(parameters.lwe_key().dimension),
-        centred_(centred) {}
+        centred_(centred),
+        form_(form) {}
 
   [[nodiscard]] SwitchedLwe apply(const LweCiphertext& input, int log2_modulus,
                                   double offset) const override {
@@ -23,48 +25,101 @@ class RoundingSwitch final : public ModulusSwitch {
              " bits, but must have 1 to 31.");
     }
     const int shift = kWordBits - log2_modulus;
-    SwitchedLwe output{log2_modulus, std::vector<std::uint32_t>(dimension_), 0};
+    const Word origin = form_.odd && ring_.bits() >= log2_modulus ? Word{1} << shift : 0;
+    const Word half = origin != 0 ? origin : Word{1} << (shift - 1);
+    const auto patterns = std::int64_t{1} << form_.group;
+
+    std::vector<Word> words(dimension_);
+    std::ranges::transform(input.mask(), words.begin(),
+                           [&](Word word) { return ring_.to_fraction(word); });
+    if (form_.group > 1) words = grouped(words);
+    SwitchedLwe output{log2_modulus, std::vector<std::uint32_t>(words.size()), 0, form_.group};
+    // The words of a last group that is short are each selected more often.
+    const std::size_t in_whole_groups = dimension_ / form_.group * (patterns - 1);
+    const auto last_patterns = std::int64_t{1} << (dimension_ % form_.group);
     Word body = ring_.to_fraction(input.body()) + Ring::torus(kWordBits).from_real(offset);
-    for (std::size_t i = 0; i < dimension_; ++i) {
+    for (std::size_t i = 0; i < words.size(); ++i) {
       // Ties go to even. From a small modulus they are common, and would add up to a bias.
-      const Word word = ring_.to_fraction(input.mask()[i]);
-      const Word rounded = round_to_bits(word - (~word >> shift & 1U), log2_modulus);
-      output.mask[i] = static_cast<std::uint32_t>(rounded);
-      if (centred_)
-        body -= static_cast<Word>(static_cast<std::int64_t>(word - (rounded << shift)) / 2);
+      const Word word = words[i] - origin;
+      const Word rounded = (word + half - ((word & (2 * half)) == 0 ? 1 : 0)) & -(2 * half);
+      output.mask[i] = static_cast<std::uint32_t>((rounded + origin) >> shift);
+      if (centred_) {
+        body -= static_cast<Word>(static_cast<std::int64_t>(word - rounded) /
+                                  (i < in_whole_groups ? patterns : last_patterns));
+      }
     }
     output.body = static_cast<std::uint32_t>(round_to_bits(body, log2_modulus));
     return output;
   }
 
   [[nodiscard]] Noise noise(const KeyProfile& keys, int log2_modulus) const override {
-    const double step = std::ldexp(1.0, -log2_modulus);
-    if (ring_.is_torus() && ring_.bits() <= log2_modulus) return {};
+    const double step = std::ldexp(form_.odd ? 2.0 : 1.0, -log2_modulus);
+    if (ring_.is_torus() && ring_.unit() >= step) return {};
     const double ties = ring_.is_torus() ? 2 * ring_.unit() * ring_.unit() : 0;
-    const double gain = centred_ ? static_cast<double>(dimension_) / 4 : keys.lwe_weight();
+    const std::size_t whole_groups = dimension_ / form_.group;
+    const double gain = centred_ ? (static_cast<double>(whole_groups) * centred_gain(form_.group)) +
+                                       centred_gain(dimension_ % form_.group)
+                                 : occupied_groups(keys, dimension_, form_.group);
     return {.independent = gain * ((step * step) + ties) / 12};
   }
 
+  [[nodiscard]] bool odd_words() const override { return form_.odd; }
+
  private:
+  /// The variance of one group's error about its mean, for uniform bits, in rounding variances.
+  static double centred_gain(std::size_t bits) {
+    const double occupied = 1 - std::ldexp(1.0, -static_cast<int>(bits));
+    return occupied * occupied;
+  }
+
+  [[nodiscard]] std::vector<Word> grouped(std::span<const Word> words) const {
+    std::vector<Word> sums(mask_words(dimension_, form_.group));
+    for (std::size_t first = 0; first < dimension_; first += form_.group) {
+      subset_sums(words.subspan(first, std::min(form_.group, dimension_ - first)),
+                  std::span(sums).subspan(mask_words(first, form_.group)));
+    }
+    return sums;
+  }
+
   Ring ring_;
   std::size_t dimension_;
   bool centred_;
+  MaskForm form_;
 };
 
 }  // namespace
 
 std::uint32_t SwitchedLwe::phase(const LweSecretKey& key) const {
-  require_size("the dimension of a ciphertext", mask.size(), key.dimension());
+  require_size("the dimension of a ciphertext", mask.size(), mask_words(key.dimension(), group));
   std::uint32_t phase = body;
-  for (std::size_t i = 0; i < mask.size(); ++i) {
-    phase -= mask[i] * static_cast<std::uint32_t>(key.coefficients()[i]);
+  for (std::size_t first = 0; first < key.dimension(); first += group) {
+    const std::size_t pattern = key_pattern(key, first, group);
+    if (pattern != 0) phase -= mask[mask_words(first, group) + pattern - 1];
   }
   return phase & ((1U << log2_modulus) - 1);
 }
 
+std::size_t key_pattern(const LweSecretKey& key, std::size_t first, std::size_t group) {
+  std::size_t pattern = 0;
+  for (std::size_t bit = 0; bit < group && first + bit < key.dimension(); ++bit) {
+    pattern |= static_cast<std::size_t>(key.coefficients()[first + bit]) << bit;
+  }
+  return pattern;
+}
+
+double occupied_groups(const KeyProfile& keys, std::size_t dimension, std::size_t group) {
+  if (group == 1) return keys.lwe_weight();
+  const double zero = 1 - (keys.lwe_weight() / static_cast<double>(dimension));
+  const auto occupied = [zero](std::size_t bits) {
+    return 1 - std::pow(zero, static_cast<double>(bits));
+  };
+  const std::size_t whole_groups = dimension / group;
+  return (static_cast<double>(whole_groups) * occupied(group)) + occupied(dimension % group);
+}
+
 std::shared_ptr<const ModulusSwitch> make_rounding_switch(const Parameters& parameters,
-                                                          bool centred) {
-  return std::make_shared<RoundingSwitch>(parameters, centred);
+                                                          bool centred, MaskForm form) {
+  return std::make_shared<RoundingSwitch>(parameters, centred, form);
 }
 
 }  // namespace toruslab

@@ -39,7 +39,7 @@ Schema Parameters::core_schema() {
       Key::integer("modulus_bits", 2, Ring::kMaxPrimeBits),
       Key::power_of_two("base", 2, 1 << 24).otherwise(2),
       Key::choice("decomposition", {"round", "truncate"}).otherwise("round"),
-      Key::choice("transform", {"native", "split"}).otherwise("native"),
+      Key::choice("transform", {"native", "split", "spqlios"}).otherwise("native"),
       Key::integer("lwe.dimension", 1, 1 << 20),
       Key::real("lwe.log2_sigma", kLeastLog2Sigma, 0),
       Key::power_of_two("ring.degree", kMinDegree, kMaxDegree),
@@ -188,7 +188,7 @@ ProductSpec Parameters::product(const std::string& section) const {
   const bool rounds = choice("decomposition") == "round";
   return {size("ring.degree"), size("ring.rank"),
           gadget(section, ring_, rounds ? Decomposition::kRound : Decomposition::kTruncate),
-          choice("transform") == "split" ? TransformKind::kSplit : TransformKind::kNative};
+          transform_named(choice("transform"))};
 }
 
 }  // namespace toruslab

@@ -90,10 +90,9 @@ KeyRecipe RgswKey::recipe(const Spec& spec) {
   const std::string coefficients =
       concat("rgsw(", spec.content, ",", spec.key.identity(), ",sigma=", spec.stddev, ",",
              product.gadget.levels(), "x", product.gadget.log2_base(), ")");
-  const std::string form =
-      concat(product.transform == TransformKind::kSplit ? "split" : "native",
-             product.storage == KeyStorage::kFixed32 ? ",fixed32" : "",
-             product.gadget.decomposition() == Decomposition::kTruncate ? ",truncate" : "");
+  const std::string form = concat(
+      transform_name(product.transform), product.storage == KeyStorage::kFixed32 ? ",fixed32" : "",
+      product.gadget.decomposition() == Decomposition::kTruncate ? ",truncate" : "");
   const std::size_t bodies = key_bytes(
       spec.name, {spec.count, product.rows(), product.degree, product.ring().word_bytes()});
   return {{.name = spec.name,

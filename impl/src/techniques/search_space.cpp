@@ -22,6 +22,15 @@ SearchRanges gadget_ranges(const std::string& section, int most_levels) {
 
 void register_search_rules(Registry& registry) {
   registry.add_search({.key = "rotation.method",
+                       .value = "unfolded",
+                       .ranges = {SearchRange::between("rotation.unfolding", 2, 4),
+                                  {"rotation.omit_zero", {true, false}}},
+                       .source = "mosfhet24"});
+  registry.add_search({.key = "rotation.method",
+                       .value = "automorphism",
+                       .ranges = {{"rotation.extension", {0}}},
+                       .source = "mosfhet24"});
+  registry.add_search({.key = "rotation.method",
                        .value = "block",
                        .ranges = {SearchRange::between("rotation.block_length", 2, 4),
                                   {"keyswitch.compact", {true, false}}},

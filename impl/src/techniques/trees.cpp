@@ -1,6 +1,8 @@
-// The technique `tree`, and its parts: `multi-value`, `multi-extract`, `packing` and `select`.
+// The technique `tree`, and its parts: `multi-value`, `shared-rotation`, `multi-extract`, `packing`
+// and `select`.
 #include <algorithm>
 
+#include "techniques/selectors.h"
 #include "techniques/standard.h"
 #include "toruslab/lut/tree.h"
 #include "toruslab/techniques/wide_table.h"
@@ -34,7 +36,8 @@ class TreeTechnique final : public Technique {
                .output_bits = table_.output_bits(),
                .prune = parameters().flag("tree.prune"),
                .multi_value = parameters().flag("tree.multi_value"),
-               .spread = parameters().flag("multivalue.spread")}) {
+               .spread = parameters().flag("multivalue.spread"),
+               .selector = make_selector(parameters(), arguments.steps)}) {
     // A linear sub-table passes its input on. That is taken to come from one bootstrap.
     const Noise bootstrapped = arguments.steps.rotation->noise(average_keys());
     input_stddev_ = stddev_of(bootstrapped);
@@ -77,8 +80,8 @@ class OneRotation : public Technique {
       : Technique(arguments.parameters), bootstrap_(arguments.steps) {}
 
   [[nodiscard]] Encoding input() const final { return {1, digit(), KeyKind::kLwe}; }
-  [[nodiscard]] KeyRecipes keys() const final { return bootstrap_.rotation().keys(); }
-  [[nodiscard]] Cost cost() const final { return bootstrap_.rotation().cost(); }
+  [[nodiscard]] KeyRecipes keys() const override { return bootstrap_.rotation().keys(); }
+  [[nodiscard]] Cost cost() const override { return bootstrap_.rotation().cost(); }
 
  protected:
   [[nodiscard]] const Bootstrap& bootstrap() const { return bootstrap_; }
@@ -88,14 +91,16 @@ class OneRotation : public Technique {
   Bootstrap bootstrap_;
 };
 
-/// Each digit of the table's values is a table of its own.
-class MultiValue final : public OneRotation {
+/// Each digit of the table's values is a table of its own. The work for each table is done
+/// `multivalue.repeats` times, so that a timing can tell it from the work that they share.
+class TablePerDigit : public OneRotation {
  public:
-  explicit MultiValue(const TechniqueArguments& arguments)
+  explicit TablePerDigit(const TechniqueArguments& arguments)
       : OneRotation(arguments),
-        multi_value_(arguments.steps, digit().log2_base, parameters().flag("multivalue.spread")),
         table_(arguments, digit().log2_base),
-        by_digit_(table_.output_digits()) {
+        by_digit_(table_.output_digits()),
+        repeats_(parameters().has("multivalue.repeats") ? parameters().size("multivalue.repeats")
+                                                        : 1) {
     require_table(table_.values(), digit().base(), UINT64_MAX);
     for (std::uint64_t input = 0; input < digit().base(); ++input) {
       const Digits outputs = table_.look_up({input});
@@ -103,17 +108,31 @@ class MultiValue final : public OneRotation {
     }
   }
 
-  [[nodiscard]] Encoding output() const override {
+  [[nodiscard]] Encoding output() const final {
     return {by_digit_.size(), digit(), KeyKind::kRing};
   }
-  [[nodiscard]] Digits expected(const Digits& input) const override {
-    return table_.look_up(input);
-  }
+  [[nodiscard]] Digits expected(const Digits& input) const final { return table_.look_up(input); }
+
+ protected:
+  [[nodiscard]] const std::vector<Digits>& tables() const { return by_digit_; }
+  [[nodiscard]] std::size_t repeats() const { return repeats_; }
+
+ private:
+  WideTable table_;
+  std::vector<Digits> by_digit_;
+  std::size_t repeats_;
+};
+
+class MultiValue final : public TablePerDigit {
+ public:
+  explicit MultiValue(const TechniqueArguments& arguments)
+      : TablePerDigit(arguments),
+        multi_value_(arguments.steps, digit().log2_base, parameters().flag("multivalue.spread")) {}
 
   [[nodiscard]] Prediction predict(const KeyProfile& keys) const override {
     Forecast forecast = after_selection(bootstrap(), input_noise(), multi_value_.margin(), keys);
     const Noise rotation = bootstrap().rotation().noise(keys);
-    for (const Digits& table : by_digit_) {
+    for (const Digits& table : tables()) {
       forecast.digits.push_back(PathNoise::always(multi_value_.noise(table, rotation)));
     }
     return prediction_of(forecast, digit());
@@ -123,14 +142,52 @@ class MultiValue final : public OneRotation {
     require_size("the number of input digits", inputs.size(), 1);
     const RlweCiphertext rotated = multi_value_.rotate(inputs.front(), context);
     Ciphertexts outputs;
-    for (const Digits& table : by_digit_) outputs.push_back(multi_value_.look_up(rotated, table));
+    for (std::size_t repeat = 0; repeat < repeats(); ++repeat) {
+      outputs.clear();
+      for (const Digits& table : tables()) outputs.push_back(multi_value_.look_up(rotated, table));
+    }
     return outputs;
   }
 
  private:
   MultiValueBootstrap multi_value_;
-  WideTable table_;
-  std::vector<Digits> by_digit_;
+};
+
+class SharedRotation final : public TablePerDigit {
+ public:
+  explicit SharedRotation(const TechniqueArguments& arguments)
+      : TablePerDigit(arguments), selector_(make_selector(parameters(), arguments.steps)) {
+    for (const Digits& table : tables())
+      accumulators_.push_back(bootstrap().table(table, digit().log2_base).accumulator);
+  }
+
+  [[nodiscard]] KeyRecipes keys() const override { return selector_->keys(); }
+  [[nodiscard]] Cost cost() const override { return selector_->cost(repeats() * tables().size()); }
+
+  [[nodiscard]] Prediction predict(const KeyProfile& keys) const override {
+    Forecast forecast = after_selection(bootstrap(), input_noise(), digit().margin(), keys);
+    for (const Digits& table : tables())
+      forecast.digits.push_back(PathNoise::always(selector_->plain_noise(table, digit(), keys)));
+    return prediction_of(forecast, digit());
+  }
+
+  [[nodiscard]] Ciphertexts evaluate(const Ciphertexts& inputs, Context& context) const override {
+    require_size("the number of input digits", inputs.size(), 1);
+    Workspace::Frame storage(context.scratch());
+    const auto selection = selector_->prepare(inputs.front(), digit().margin(), context, storage);
+    Ciphertexts outputs;
+    for (std::size_t repeat = 0; repeat < repeats(); ++repeat) {
+      std::vector<RlweCiphertext> rotated = accumulators_;
+      selection->rotate(rotated, context);
+      outputs.clear();
+      for (const RlweCiphertext& table : rotated) outputs.push_back(bootstrap().extract(table));
+    }
+    return outputs;
+  }
+
+ private:
+  std::shared_ptr<const Selector> selector_;
+  std::vector<RlweCiphertext> accumulators_;
 };
 
 /// The outputs are the input times `multivalue.factor`, times half of that, and so on down to 1.
@@ -280,9 +337,11 @@ class Select final : public Technique {
 
 void register_trees(Registry& registry) {
   registry.add_keys(WideTable::schema());
+  registry.add_keys(selector_schema());
   registry.add_keys({ParameterKey::flag("tree.prune").otherwise(true),
                      ParameterKey::flag("tree.multi_value").otherwise(true),
                      ParameterKey::flag("multivalue.spread").otherwise(false),
+                     ParameterKey::integer("multivalue.repeats", 1, 1 << 16),
                      ParameterKey::integer("multivalue.factor", 1, 1 << 16).otherwise(4)});
   registry.add_technique({.name = "tree",
                           .summary = "A table on any number of digits, by a tree of bootstraps",
@@ -296,6 +355,13 @@ void register_trees(Registry& registry) {
                           .needs = "[rotation]; a base no larger than the extended degree",
                           .takes_table = true,
                           .make = make_technique<MultiValue>});
+  registry.add_technique(
+      {.name = "shared-rotation",
+       .summary = "A table from one digit to any number, from one prepared rotation",
+       .source = "mosfhet24, Algorithm 17 and section 3.7",
+       .needs = "[rotation]; a tree.selector that shares work, such as unfolded",
+       .takes_table = true,
+       .make = make_technique<SharedRotation>});
   registry.add_technique({.name = "multi-extract",
                           .summary = "Multiples of a digit, as sums of neighbouring coefficients",
                           .source = "gba21, Algorithm 8",

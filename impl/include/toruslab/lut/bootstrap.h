@@ -61,6 +61,8 @@ class Bootstrap {
   /// front of each accumulator. Phases from 1/2 to 1 give the same coefficients negated.
   void rotate(std::span<RlweCiphertext> accumulators, std::span<const LweCiphertext> inputs,
               double offset, Context& context) const;
+  /// The first half of `rotate`: what it gives to the rotation.
+  [[nodiscard]] SwitchedLwe switched(const LweCiphertext& input, double offset) const;
   [[nodiscard]] LweCiphertext extract(const RlweCiphertext& accumulator,
                                       std::size_t index = 0) const;
   /// `rotate` and `extract`, with the same accumulator for every input.

@@ -7,6 +7,7 @@
 
 #include "toruslab/lut/encrypted_table.h"
 #include "toruslab/lut/multi_value.h"
+#include "toruslab/lut/selector.h"
 #include "toruslab/lut/tree_plan.h"
 
 namespace toruslab {
@@ -29,6 +30,9 @@ class Tree {
     bool multi_value = true;
     /// See `MultiValueBootstrap`.
     bool spread = false;
+    /// Rotates every other table of a level (mosfhet24, sections 3.7 and 4.1). If null, each of
+    /// them gets a whole rotation.
+    std::shared_ptr<const Selector> selector;
   };
 
   /// @throws ParameterError for a bad table, or if the steps lack a switch that the table needs.
@@ -56,11 +60,15 @@ class Tree {
     bool multi_value = false;
 
     [[nodiscard]] bool selects() const { return plain_tables + encrypted_tables > 0; }
+    [[nodiscard]] std::size_t own_rotations() const {
+      return encrypted_tables + (multi_value ? 0 : plain_tables);
+    }
   };
 
   [[nodiscard]] bool has_own_rotation(const TreePlan::Node& node) const;
 
   Bootstrap bootstrap_;
+  std::shared_ptr<const Selector> selector_;
   DigitEncoding encoding_;
   TreePlan plan_;
   std::vector<Level> levels_;

@@ -47,8 +47,27 @@ struct ProductSpec {
   /// alike, when the key is multiplied by a polynomial of squared norm `gain` in all.
   [[nodiscard]] double arithmetic_variance(double gain = 1) const;
 
+  /// The bytes that `ExternalProduct::combine` writes.
+  [[nodiscard]] std::size_t combined_bytes() const;
+
   /// One product with `keys` samples that share the transforms.
   [[nodiscard]] Cost cost(std::size_t keys = 1) const;
+};
+
+/// The sum over i of X^exponents[i] times a stored sample. It has at least one term.
+struct SampleSum {
+  /// Consecutive samples.
+  const std::byte* samples;
+  /// Each is below twice the degree.
+  std::span<const std::uint32_t> exponents;
+  /// The sample of each term. If empty, term i has sample i.
+  std::span<const std::uint32_t> indices;
+  /// Each factor is X^exponent - 1 instead.
+  bool less_one = false;
+
+  [[nodiscard]] std::size_t index(std::size_t term) const {
+    return indices.empty() ? term : indices[term];
+  }
 };
 
 /// The inner loop of every rotation. It takes raw, cache-aligned memory of the stated sizes and
@@ -82,11 +101,17 @@ class ExternalProduct {
                       std::size_t exponent, const std::byte* key, Upcoming upcoming,
                       Workspace& scratch) const = 0;
 
-  /// accumulator += the sum of (X^exponents[i] - 1) * key i * accumulator, over consecutive keys.
-  /// The accumulator is decomposed and transformed once.
-  virtual void rotate_by_one_of(std::byte* accumulator, std::span<const std::uint32_t> exponents,
-                                const std::byte* keys, Upcoming upcoming,
-                                Workspace& scratch) const = 0;
+  /// result = addend + sum * input, with `input` decomposed and transformed once. A null `addend`
+  /// is zero. Any of the three may be the same accumulator.
+  virtual void multiply_by_sum(std::byte* result, const std::byte* addend, const std::byte* input,
+                               const SampleSum& sum, Upcoming upcoming,
+                               Workspace& scratch) const = 0;
+
+  /// The same in two stages, of which the first serves any number of inputs.
+  virtual void combine(const SampleSum& sum, std::byte* combined, Workspace& scratch) const = 0;
+  virtual void multiply_by_combined(std::byte* result, const std::byte* addend,
+                                    const std::byte* input, const std::byte* combined,
+                                    Upcoming upcoming, Workspace& scratch) const = 0;
 };
 
 }  // namespace toruslab

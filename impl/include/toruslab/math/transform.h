@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string_view>
 
 #include "toruslab/math/kernel.h"
 #include "toruslab/math/ring.h"
@@ -15,9 +16,15 @@ constexpr std::size_t kMinDegree = 256;
 constexpr std::size_t kMaxDegree = std::size_t{1} << 17;
 
 enum class TransformKind : std::uint8_t {
-  kNative,  ///< One double-precision FFT (see `fft_error_variance`); modulo a prime, the NTT.
-  kSplit,   ///< Cuts words into limbs so small that the FFT's products are exact.
+  kNative,   ///< One double-precision FFT (see `fft_error_variance`); modulo a prime, the NTT.
+  kSplit,    ///< Cuts words into limbs so small that the FFT's products are exact.
+  kSpqlios,  ///< The FFT of the TFHE library, if this build has it. Only for a torus.
 };
+
+/// As in the parameter `transform`.
+std::string_view transform_name(TransformKind kind);
+/// @throws ParameterError (`unknown_transform`)
+TransformKind transform_named(std::string_view name);
 
 struct TransformSpec {
   Ring ring;
@@ -27,7 +34,7 @@ struct TransformSpec {
   double small_bound;
 
   [[nodiscard]] bool exact() const { return kind == TransformKind::kSplit || !ring.is_torus(); }
-  /// @throws ParameterError if the degree is not supported or no limb is small enough.
+  /// @throws ParameterError if the kind or the degree is not supported, or no limb is small enough.
   [[nodiscard]] std::size_t limbs() const;
   [[nodiscard]] std::size_t small_bytes() const { return degree * sizeof(double); }
   [[nodiscard]] std::size_t wide_bytes() const { return limbs() * small_bytes(); }
@@ -48,6 +55,9 @@ class Transform {
   virtual void forward_small(std::span<const std::int64_t> polynomial,
                              std::span<std::byte> small) const = 0;
   virtual void forward_wide(std::span<const Word> polynomial, std::span<std::byte> wide) const = 0;
+  /// The small spectrum of X^exponent, or of X^exponent - 1. `scratch` holds one polynomial.
+  virtual void forward_monomial(std::size_t exponent, bool less_one,
+                                std::span<std::int64_t> scratch, std::span<std::byte> small) const;
   /// sum += small * wide. The sum is a wide spectrum.
   virtual void multiply_add(std::span<const std::byte> small, std::span<const std::byte> wide,
                             std::span<std::byte> sum) const = 0;
@@ -55,9 +65,10 @@ class Transform {
   virtual void backward_add(std::span<std::byte> wide, std::span<Word> polynomial) const = 0;
 };
 
-/// The variance of the native transform's error in each coefficient of a sum of `terms` products
-/// of uniform words by digits of the given mean square, before it is rounded to the ring.
-double fft_error_variance(std::size_t degree, std::size_t terms, double digit_mean_square);
+/// The variance of a floating-point transform's error in each coefficient of a sum of `terms`
+/// products of uniform words by digits of the given mean square, before it is rounded to the ring.
+double fft_error_variance(std::size_t degree, std::size_t terms, double digit_mean_square,
+                          TransformKind kind = TransformKind::kNative);
 
 /// The operations of one transform, by the usual count of 5 M log2 M for M = degree / 2 points.
 double transform_flops(std::size_t degree);

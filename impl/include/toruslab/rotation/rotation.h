@@ -39,7 +39,16 @@ class Rotation {
   [[nodiscard]] virtual Noise noise(const KeyProfile& keys) const = 0;
   [[nodiscard]] virtual Cost cost() const = 0;
 
+ protected:
+  [[nodiscard]] std::size_t lwe_dimension() const { return lwe_dimension_; }
+  /// The checks of `rotate`.
+  void require(const RlweCiphertext& accumulator) const;
+  void require(const SwitchedLwe& input) const;
+
  private:
+  /// The `SwitchedLwe::group` that it takes, beside 1.
+  [[nodiscard]] virtual std::size_t group() const { return 1; }
+
   /// `rotate`, once the arguments are checked.
   virtual void run(std::span<RlweCiphertext> accumulators, std::span<const SwitchedLwe> inputs,
                    Context& context) const = 0;

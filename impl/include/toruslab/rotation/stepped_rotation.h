@@ -6,6 +6,9 @@
 
 namespace toruslab {
 
+/// The product of the section `rotation`, in the storage that `rotation.key_storage` picks.
+ProductSpec rotation_product(const Parameters& parameters);
+
 /// Holds an accumulator as parts of the key's degree, part j having the coefficients j modulo
 /// `parts()`. Rotating the whole then only permutes and rotates the parts (ly23, Algorithm 4 and
 /// Remark 1), and the parts of one step run on the context's threads.
@@ -38,6 +41,10 @@ class SteppedRotation : public Rotation {
       std::size_t exponent;
     };
     [[nodiscard]] Source rotated(std::size_t exponent) const;
+
+    /// Share `index` of `count` equal shares.
+    static ExternalProduct::Upcoming share(ExternalProduct::Upcoming bytes, std::size_t index,
+                                           std::size_t count);
   };
 
   struct KeyLayout {
@@ -56,6 +63,7 @@ class SteppedRotation : public Rotation {
 
   [[nodiscard]] const ProductSpec& product() const { return product_; }
   [[nodiscard]] double key_stddev() const { return key_stddev_; }
+  [[nodiscard]] const KeyRecipe& key() const { return key_; }
   [[nodiscard]] std::size_t steps() const { return steps_; }
 
  public:

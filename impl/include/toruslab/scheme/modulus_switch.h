@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "toruslab/math/noise.h"
@@ -11,15 +12,50 @@
 
 namespace toruslab {
 
+/// How a rotation wants a mask to be rounded.
+struct MaskForm {
+  /// See `SwitchedLwe::group`.
+  std::size_t group = 1;
+  /// Every word goes to the nearest odd value, unless all are even without any rounding.
+  bool odd = false;
+};
+
 /// An LWE ciphertext modulo 2^log2_modulus.
 struct SwitchedLwe {
   int log2_modulus;
   std::vector<std::uint32_t> mask;
   std::uint32_t body;
+  /// The key is read in groups of this many bits, of which the last may be shorter. For each group
+  /// in turn, the mask has a word for each value of its bits from 1 up: the sum of the words that
+  /// those bits select, rounded once (mosfhet24, Algorithm 16, line 11).
+  std::size_t group = 1;
 
   /// @throws ParameterError if the dimensions differ.
   [[nodiscard]] std::uint32_t phase(const LweSecretKey& key) const;
 };
+
+/// How many words a switched mask has.
+constexpr std::size_t mask_words(std::size_t dimension, std::size_t group) {
+  return (dimension / group * ((std::size_t{1} << group) - 1)) +
+         ((std::size_t{1} << (dimension % group)) - 1);
+}
+
+/// Fills `sums` with the 2^words.size() - 1 sums of one group, which wrap as the words do.
+template <class T>
+void subset_sums(std::span<const T> words, std::span<T> sums) {
+  for (std::size_t bit = 0; bit < words.size(); ++bit) {
+    const std::size_t first = (std::size_t{1} << bit) - 1;
+    sums[first] = words[bit];
+    for (std::size_t lower = 0; lower < first; ++lower)
+      sums[first + 1 + lower] = sums[lower] + words[bit];
+  }
+}
+
+/// The number that the key's group of bits from `first` on spells, lowest bit first.
+std::size_t key_pattern(const LweSecretKey& key, std::size_t first, std::size_t group);
+
+/// How many groups of the LWE key hold a 1, on average over keys of the profile's weight.
+double occupied_groups(const KeyProfile& keys, std::size_t dimension, std::size_t group);
 
 /// A step, picked by `modswitch.method`.
 class ModulusSwitch {
@@ -33,11 +69,13 @@ class ModulusSwitch {
   /// What rounding the mask adds. Rounding the body adds 1/12 of a squared step more, but moves
   /// no phase across a boundary that lies between two steps.
   [[nodiscard]] virtual Noise noise(const KeyProfile& keys, int log2_modulus) const = 0;
+  /// Whether it rounds to odd words, and so cannot keep to multiples of a power of two.
+  [[nodiscard]] virtual bool odd_words() const { return false; }
 };
 
 /// The methods `nearest` and `centred`. The second takes half the sum of the mask's rounding errors
 /// from the body, which is the part that a key of mean 1/2 passes on.
 std::shared_ptr<const ModulusSwitch> make_rounding_switch(const Parameters& parameters,
-                                                          bool centred);
+                                                          bool centred, MaskForm form = {});
 
 }  // namespace toruslab

@@ -1,0 +1,22 @@
+// What the library calls of SPQLIOS. Like a kernel, it is one table of functions.
+#pragma once
+
+#include "kernels/table.h"
+
+namespace toruslab::kernels {
+
+/// The members are those of `Table`. `forward` and `backward_add` need spectra aligned to 32 bytes.
+struct Spqlios {
+  void* (*forward_tables)(std::int32_t degree);
+  void* (*backward_tables)(std::int32_t degree);
+  void (*forward)(const void* tables, std::size_t degree, const std::uint64_t* words, Field field,
+                  double* spectrum);
+  void (*backward_add)(const void* tables, std::size_t degree, double* spectrum, unsigned shift,
+                       std::uint64_t* words);
+  void (*multiply_add)(std::size_t points, const double* left, const double* right, double* sum);
+};
+
+/// Defined only in a build that has SPQLIOS.
+extern const Spqlios spqlios;
+
+}  // namespace toruslab::kernels

@@ -1,0 +1,114 @@
+#include "toruslab/lut/selector.h"
+
+#include <algorithm>
+
+#include "toruslab/rotation/unfolded.h"
+
+namespace toruslab {
+
+namespace {
+
+/// Calls `body` on a few tables at a time: more for each thread would push each other out of cache.
+template <class Body>
+void in_batches(std::span<RlweCiphertext> tables, const Context& context, const Body& body) {
+  const std::size_t batch = 4 * static_cast<std::size_t>(context.threads());
+  for (std::size_t first = 0; first < tables.size(); first += batch)
+    body(tables.subspan(first, std::min(batch, tables.size() - first)));
+}
+
+class PlainSelector : public Selector {
+ public:
+  explicit PlainSelector(const Steps& steps) : bootstrap_(steps) {}
+
+  [[nodiscard]] std::unique_ptr<const Selection> prepare(
+      const LweCiphertext& input, double offset, Context& /*context*/,
+      Workspace::Frame& /*storage*/) const override {
+    return std::make_unique<Switched>(bootstrap_.rotation(), bootstrap_.switched(input, offset));
+  }
+
+  [[nodiscard]] KeyRecipes keys() const final { return bootstrap_.rotation().keys(); }
+  [[nodiscard]] Noise noise(const KeyProfile& keys) const final {
+    return bootstrap_.rotation().noise(keys);
+  }
+  [[nodiscard]] Cost setup_cost() const override { return {}; }
+  [[nodiscard]] Cost table_cost() const override { return bootstrap_.rotation().cost(); }
+
+ protected:
+  [[nodiscard]] const Bootstrap& bootstrap() const { return bootstrap_; }
+
+ private:
+  class Switched final : public Selection {
+   public:
+    Switched(const Rotation& rotation, SwitchedLwe input)
+        : rotation_(rotation), input_(std::move(input)) {}
+
+    void rotate(std::span<RlweCiphertext> tables, Context& context) const override {
+      in_batches(tables, context, [&](std::span<RlweCiphertext> some) {
+        rotation_.rotate(some, std::vector(some.size(), input_), context);
+      });
+    }
+
+   private:
+    const Rotation& rotation_;
+    SwitchedLwe input_;
+  };
+
+  Bootstrap bootstrap_;
+};
+
+class UnfoldedSelector final : public PlainSelector {
+ public:
+  UnfoldedSelector(const Steps& steps, const UnfoldedRotation& rotation)
+      : PlainSelector(steps), rotation_(rotation) {}
+
+  [[nodiscard]] std::unique_ptr<const Selection> prepare(const LweCiphertext& input, double offset,
+                                                         Context& context,
+                                                         Workspace::Frame& storage) const override {
+    return std::make_unique<Summed>(
+        rotation_, rotation_.combine(bootstrap().switched(input, offset), context, storage));
+  }
+
+  [[nodiscard]] Cost setup_cost() const override { return rotation_.combine_cost(); }
+  [[nodiscard]] Cost table_cost() const override { return rotation_.combined_rotation_cost(); }
+
+ private:
+  class Summed final : public Selection {
+   public:
+    Summed(const UnfoldedRotation& rotation, const UnfoldedRotation::Combined& input)
+        : rotation_(rotation), input_(input) {}
+
+    void rotate(std::span<RlweCiphertext> tables, Context& context) const override {
+      in_batches(tables, context, [&](std::span<RlweCiphertext> some) {
+        rotation_.rotate_by_combined(some, input_, context);
+      });
+    }
+
+   private:
+    const UnfoldedRotation& rotation_;
+    UnfoldedRotation::Combined input_;
+  };
+
+  const UnfoldedRotation& rotation_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Selector> make_plain_selector(const Steps& steps) {
+  return std::make_shared<PlainSelector>(steps);
+}
+
+std::shared_ptr<const Selector> make_unfolded_selector(const Steps& steps) {
+  const auto* rotation = dynamic_cast<const UnfoldedRotation*>(steps.rotation.get());
+  if (rotation == nullptr) {
+    refuse("selector_mismatch",
+           "tree.selector = unfolded shares the sums of an unfolded rotation. ",
+           "Set rotation.method = unfolded, and rotation.unfolding.");
+  }
+  if (rotation->parts() > 1) {
+    refuse("selector_mismatch", "tree.selector = unfolded needs rotation.extension = 0: under an ",
+           "extension a group's samples act on different parts, and have no single sum.");
+  }
+  return std::make_shared<UnfoldedSelector>(steps, *rotation);
+}
+
+}  // namespace toruslab
