@@ -24,6 +24,19 @@
             pkgs.pkg-config
           ];
 
+          # The crate that `./run` fetches, by the same checksum. Only x86-64 compiles it.
+          crate = lib.findFirst (package: package.name == "rs_tfhe") null (
+            (lib.importTOML ./peers/spqlios/Cargo.lock).package
+          );
+          archive = pkgs.fetchurl {
+            url = "https://static.crates.io/crates/rs_tfhe/rs_tfhe-${crate.version}.crate";
+            sha256 = crate.checksum;
+          };
+          spqlios = pkgs.runCommand "spqlios-source" { } ''
+            tar -xzf ${archive}
+            cp -r rs_tfhe-${crate.version}/src/fft/spqlios $out
+          '';
+
           toruslab = python.pkgs.buildPythonPackage {
             pname = project.name;
             inherit (project) version;
@@ -39,6 +52,7 @@
             dontUseCmakeConfigure = true;
             # A flake's source has no .git for the records' provenance to come from.
             env.TORUSLAB_COMMIT = self.rev or self.dirtyRev or "";
+            env.TORUSLAB_SPQLIOS_DIR = "${spqlios}";
             dependencies = [
               python.pkgs.click
               python.pkgs.jinja2
@@ -95,6 +109,7 @@
               cmakeFlags = [ (lib.cmakeBool "TORUSLAB_TESTS" true) ];
               nativeBuildInputs = buildTools;
               buildInputs = libraries ++ [ pkgs.gtest ];
+              env.TORUSLAB_SPQLIOS_DIR = "${spqlios}";
               doCheck = true;
               installPhase = "touch $out";
             };
@@ -113,6 +128,7 @@
             ];
             buildInputs = libraries ++ [ pkgs.gtest ];
             TORUSLAB_FROM_NIX = "1";
+            TORUSLAB_SPQLIOS_DIR = "${spqlios}";
           };
         };
 

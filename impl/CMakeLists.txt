@@ -54,6 +54,7 @@ if(NOT TORUSLAB_CORE_ONLY)
 endif()
 
 include(cmake/kernels.cmake)
+include(cmake/spqlios.cmake)
 include(cmake/build_info.cmake)
 
 if(TORUSLAB_PYTHON OR SKBUILD)

@@ -1,6 +1,7 @@
 """`./run`, with stand-ins for the programs that install things, and the files that pin versions."""
 
 import json
+import platform
 import re
 import shutil
 import subprocess
@@ -98,6 +99,44 @@ def test_a_moved_folder_is_set_up_again_from_the_cache(laptop):
     assert not (laptop.checkout / ".venv/bin").exists()
     assert "--reinstall" not in laptop.calls("uv")[-1]
     assert "has moved" not in laptop.run("setup").stderr
+
+
+SPQLIOS = ("spqlios-fft.h", "spqlios-fft-fma.s", "spqlios-ifft-fma.s", "spqlios-fft-impl.cpp")
+on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="SPQLIOS is for x86-64")
+
+
+@on_x86
+def test_spqlios_is_fetched_once_and_only_by_set_up(laptop):
+    assert "going on without SPQLIOS" in laptop.run("setup").stderr
+    laptop.program(laptop.bin / "cargo", "exit 101")
+    offline = laptop.run("setup")
+    assert offline.returncode == 0
+    assert "TORUSLAB_SPQLIOS_DIR" in offline.stderr
+    laptop.run("lmss23")
+    assert not laptop.calls("cargo")
+
+    vendor = 'for to; do :; done; to=$to/rs_tfhe/src/fft/spqlios; mkdir -p "$to"; cd "$to"'
+    laptop.program(laptop.bin / "cargo", f"{vendor}; for f in {' '.join(SPQLIOS)}; do :>$f; done")
+    assert "warning" not in laptop.run("setup").stderr
+    assert "--locked" in laptop.calls("cargo")[0]
+    assert {path.name for path in (laptop.checkout / "build").rglob("*")} == {"spqlios", *SPQLIOS}
+    laptop.run("setup")
+    assert not laptop.calls("cargo")
+
+
+@on_x86
+def test_spqlios_comes_from_the_folder_that_is_named(laptop, tmp_path):
+    folder = tmp_path / "my tfhe"
+    folder.mkdir()
+    wrong = laptop.run("setup", TORUSLAB_SPQLIOS_DIR=str(folder))
+    assert wrong.returncode == 1
+    assert "my tfhe has no spqlios-fft.h" in wrong.stderr
+    for name in SPQLIOS:
+        (folder / name).write_text(name)
+    assert laptop.run("setup", TORUSLAB_SPQLIOS_DIR=str(folder)).stderr == ""
+    assert [(laptop.checkout / "build/spqlios" / name).read_text() for name in SPQLIOS] == [
+        *SPQLIOS
+    ]
 
 
 def test_in_the_nix_shell_it_installs_nothing(laptop):
