@@ -31,7 +31,8 @@ def test_speedup_is_their_time_over_ours(toruslab, tiny_file, timer):
     report = toruslab(*command, "--json").json()
 
     word, *shape = Path("arguments").read_text().split()
-    assert (word, list(map(float, shape))) == ("pbs", [32, 30, 256, 1, 3, 7, -15, -25])
+    assert word == "pbs"
+    assert {"lwe.dimension=30", "ring.degree=256", "rotation.levels=3", "threads=1"} <= set(shape)
     expected = [0.25 / statistics.median(entry["seconds"]) for entry in report["shapes"]]
     assert [entry["speedup"]["value"] for entry in report["shapes"]] == pytest.approx(expected)
     assert report["geometric_mean"]["value"] == pytest.approx(statistics.geometric_mean(expected))
@@ -46,6 +47,12 @@ def test_a_missing_timer_says_how_to_build_it(toruslab, timer):
 def test_a_timer_that_stops_is_quoted(toruslab, tiny_file, timer, script):
     timer(f"{script} echo decrypts wrongly >&2; exit 2")
     assert "decrypts wrongly" in toruslab("peers", "--params", tiny_file).refusal()
+
+
+@pytest.mark.parametrize("setting", ["rotation.extension=1", "rotation.method=subgaussian"])
+def test_what_the_peer_lacks_is_refused(toruslab, tiny_file, timer, setting):
+    timer("echo ready; while read -r _; do echo 1; done")
+    assert "TFHE-rs has no" in toruslab("peers", "--params", tiny_file, "--set", setting).refusal()
 
 
 def test_the_five_shapes_load():

@@ -2,6 +2,7 @@
 
 import dataclasses
 import statistics
+from collections.abc import Sequence
 
 import click
 
@@ -10,13 +11,31 @@ from toruslab.cli import _options
 from toruslab.cli._output import print_columns, print_json, progress_bar
 from toruslab.intervals import Estimate
 from toruslab.machine import Host, load_hardware
-from toruslab.measure import Measurement
+from toruslab.machine.lock import machine_lock
+from toruslab.measure import Measurement, Ratio, paired_ratio
 from toruslab.measure.provenance import this_build
 from toruslab.parameters import load_parameters
 from toruslab.units import format_seconds
 
 
+@dataclasses.dataclass(frozen=True)
+class _Race:
+    """The seconds of one evaluation on each side, round by round."""
+
+    ours: Sequence[float]
+    theirs: Sequence[float]
+
+    @property
+    def speedup(self) -> Ratio:
+        return paired_ratio(self.theirs, self.ours)
+
+    @property
+    def speedup_of_minima(self) -> float:
+        return min(self.theirs) / min(self.ours)
+
+
 @click.command()
+@click.argument("technique", type=click.Choice(peers.PEER_TECHNIQUES), default="pbs")
 @click.option(
     "--params", multiple=True, metavar="SET|FILE", default=peers.STANDARD_SETS, show_default=True
 )
@@ -26,6 +45,7 @@ from toruslab.units import format_seconds
 @_options.hardware
 @_options.as_json
 def command(
+    technique: str,
     params: tuple[str, ...],
     assignments: tuple[str, ...],
     rounds: int,
@@ -33,31 +53,33 @@ def command(
     hardware: str,
     as_json: bool,
 ) -> None:
-    """Time pbs against TFHE-rs, in alternation on one core."""
+    """Time a technique, by default pbs, against TFHE-rs in alternation on one core."""
     host = Host(load_hardware(hardware))
     kernel = host.kernel(kernel)
-    measurements = {
-        name: Measurement("pbs", load_parameters(name, assignments), rounds=rounds, kernel=kernel)
-        for name in params
-    }
+    sets = {name: load_parameters(name, assignments) for name in params}
     races = {}
-    with progress_bar("pbs against TFHE-rs") as advance:
-        for name, measurement in measurements.items():
-            races[name] = peers.race(measurement, host)
-            advance(1 / len(measurements))
+    with machine_lock(exclusive=True), progress_bar(f"{technique} against TFHE-rs") as advance:
+        for name, chosen in sets.items():
+            contenders: dict[str, Measurement | peers.Peer] = {
+                "ours": Measurement(technique, chosen, rounds=rounds, kernel=kernel),
+                "theirs": peers.Peer(technique, chosen, kernel=kernel),
+            }
+            races[name] = _Race(**peers.race(contenders, host, rounds))
+            advance(1 / len(sets))
     mean = peers.geometric_mean([race.speedup for race in races.values()])
 
     if as_json:
         print_json(
             {
                 "format": 1,
+                "technique": technique,
                 "kernel": kernel,
                 "machine": host.machine.model_dump(mode="json"),
                 "build": this_build().model_dump(mode="json"),
                 "shapes": [
                     {
                         "name": name,
-                        "params": measurements[name].params.nested(),
+                        "params": sets[name].nested(),
                         "seconds": race.ours,
                         "peer_seconds": race.theirs,
                         "speedup": dataclasses.asdict(race.speedup),
@@ -68,7 +90,7 @@ def command(
             }
         )
         return
-    click.echo(f"pbs on one core of {host.machine.cpu}, kernel {kernel}, {rounds} rounds\n")
+    click.echo(f"{technique} on one core of {host.machine.cpu}, kernel {kernel}, {rounds} rounds\n")
     rows: list[tuple[str, ...]] = [
         (
             "shape",

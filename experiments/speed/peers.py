@@ -1,0 +1,102 @@
+"""Our times beside TFHE-rs's and the machine's floor."""
+
+import math
+from dataclasses import dataclass
+
+from toruslab import _core, peers
+from toruslab.experiment import Figure, Lab, Measurement, Panel, Table, Value, combine, not_run
+
+from ._races import BATCH, race
+
+PROTOCOL = (
+    "Medians of rounds in which both sides take turns on the same cores. TFHE-rs 1.8.2 has native "
+    "code, reused scratch space and huge pages. The floor is the larger of our key's bytes over the "
+    "bandwidth of memory and our operations over the peak rate, both measured before and after the "
+    "rounds; a key that partly stays in the cache can beat it. A batch has "
+    f"{BATCH} inputs a thread, and its time is one input's share."
+)
+SHAPES = dict(zip(("gate", "set1", "set2", "set3", "set4"), peers.STANDARD_SETS, strict=True))
+FOUR_BIT, MULTI_BIT = "speed/tfhe_rs_4bit", "speed/tfhe_rs_multi_bit"
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    technique: str
+    params: str
+    peer: tuple[str, str] | None = None
+    """TFHE-rs's technique and set, where they are not ours."""
+    threads: int | None = 1
+    """None takes all cores."""
+    peer_cores: int | None = None
+
+
+SHAPE_ROWS = [Row(f"pbs, {shape}", "pbs", name) for shape, name in SHAPES.items()]
+OTHER_ROWS = [
+    Row("keyswitch, 4-bit", "keyswitch", FOUR_BIT),
+    Row("ks-pbs, 4-bit", "ks-pbs", FOUR_BIT),
+    Row("pbs, groups of 4", "pbs", MULTI_BIT),
+    Row("the same, TFHE-rs on 2 cores", "pbs", MULTI_BIT, peer_cores=2),
+    Row("gate, block3 against ks-pbs, gate", "gate", "lmss23/block3", ("ks-pbs", SHAPES["gate"])),
+    Row("ks-pbs, 4-bit, batch on all cores", "ks-pbs", FOUR_BIT, threads=None),
+]
+
+
+def build(lab: Lab) -> tuple[Table, Figure]:
+    table = Table("Speed against TFHE-rs", "Work", protocol=PROTOCOL)
+    times = Panel("Time", "", "Time", "ms", style="bars", log_y=True)
+    gains = Panel("TFHE-rs over ours", "", "Speed-up", "x", style="bars")
+    best = _core.available_kernels()[0]
+    for kernel in (best, "avx2") if best == "avx512" else (best,):
+        suffix = "" if kernel == best else ", AVX2 on both sides"
+        rows = SHAPE_ROWS[: lab.by_scale(smoke=1, quick=None, full=None)]
+        ratios = [_add_row(table, (times, gains), lab, row, kernel, suffix) for row in rows]
+        mean = combine(lambda *each: math.prod(each) ** (1 / len(each)), *ratios)
+        table.add(f"pbs, geometric mean{suffix}", "Speed-up", mean, "x")
+    for row in OTHER_ROWS[lab.by_scale(smoke=-1, quick=0, full=0) :]:
+        _add_row(table, (times, gains), lab, row, best, "")
+    return table, Figure("Speed against TFHE-rs", [times, gains], PROTOCOL)
+
+
+def _add_row(
+    table: Table, panels: tuple[Panel, Panel], lab: Lab, row: Row, kernel: str, suffix: str
+) -> Value:
+    params = lab.params(row.params)
+    peer, peer_set = row.peer or (row.technique, row.params)
+    absent = peers.missing(kernel)
+    options = {
+        "kernel": kernel,
+        "threads": row.threads,
+        "peer": None if absent else peer,
+        "peer_cores": row.peer_cores,
+    }
+    technique = Measurement(row.technique, params).build()
+    raced = lab.compute(
+        race,
+        row.technique,
+        params,
+        lab.params(peer_set),
+        options,
+        samples=lab.by_scale(smoke=2, quick=41, full=201),
+        seconds=lab.by_scale(smoke=1, quick=8, full=30),
+        memory_bytes=(1 << 30) + 4 * sum(key.coefficient_bytes for key in technique.keys),
+        timed=True,
+    )
+    gap = not_run("this machine", absent) if absent else None
+    theirs, speedup = (raced[name] if gap is None else gap for name in ("peer", "peer_ratio"))
+    # A batch reads its key once for several inputs, so only arithmetic bounds it.
+    streamed = technique.cost.key_bytes_read if row.threads == 1 else 0
+    computing = technique.cost.flops / raced["peak_rate"] / raced["threads"]
+    floor = combine(max, streamed / raced["bandwidth"], computing)
+
+    label = row.label + suffix
+    for column, seconds in (("Ours", raced["ours"]), ("TFHE-rs", theirs), ("Floor", floor)):
+        table.add(label, column, seconds, "ms")
+        panels[0].add(column, label, seconds)
+    table.add(label, "Speed-up", speedup, "x")
+    table.add(label, "Over the floor", raced["ours"] / floor, "x")
+    panels[1].add("ours", label, speedup)
+    if row.threads is None:
+        table.add(label, "Threads", raced["threads"], "count")
+        table.add(label, "Gain over one thread", raced["one_thread_ratio"], "x")
+    return speedup
