@@ -4,13 +4,13 @@ import functools
 import math
 import statistics
 
-from toruslab.experiment import Lab, Measurement, ParameterSet, Table, Value
+from toruslab.experiment import Lab, Measurement, ParameterSet, Reason, Scatter, Table, Value
 from toruslab.experiment.computation import Function
 from toruslab.experiment.lab import Metrics
 from toruslab.measure.needs import evaluation_seconds
 
 from ._bounds import log2_stddev
-from ._tracing import FUNCTIONS, SWITCHED_COEFFICIENTS, trace_set
+from ._tracing import FUNCTIONS, SWITCHED_COEFFICIENTS, authors_runs, trace_set
 
 PRECISION_SETS = ("I1", "II", "III1", "IV")
 
@@ -24,12 +24,7 @@ NOISE_PROTOCOL = (
 
 # FDFB's error is one number times the table's digits, so a trial gives only about one sample of
 # it. Where the key switch makes that number, the control variate is of no help.
-_FDFB_SHARES = {"I1": 6, "I2": 4, "I3": 3, "II": 1.5, "IV": 1.5}
-_FDFB_SCATTER = (
-    "A run of FDFB gives about one independent sample, however many coefficients are read. From "
-    "the 64, 32 and 16 runs of the authors' program at degrees 1024, 2048 and 4096, the published "
-    "figures have 95% intervals of about 0.25, 0.35 and 0.5 bit to each side."
-)
+_FDFB_SHARES = {"I1": 6, "I2": 4, "I3": 3, "II": 1.5, "III1": 3, "IV": 1.5}
 _OVERHEAD_BYTES = 768 << 20
 _KEYGEN_BYTES_PER_SECOND = 200e6
 
@@ -97,6 +92,14 @@ def add_noise_rows(
 ) -> None:
     """One set's bound, model and measurement. `id` is the start of the published ones'."""
     noise, column = noise_of(lab, name), name.lower()
+    few = noise[f"theirs_{metric}"].log2_stddev()
+    scatter = Reason(
+        "paper",
+        f"The authors' public program takes {authors_runs(lab.params(f'ly23/{name}'))} runs at this "
+        "degree, and the coefficients of a run move together. As many of our runs give "
+        f"{few.low:.2f} to {few.high:.2f}, 95 times in 100, and the published figure is in that range.",
+        Scatter(few),
+    )
     table.add(f"{label}, bound", name, log2_stddev(bound), "log2", id=f"{id}/calc/{column}")
     table.add(f"{label}, model", name, noise[f"predicted_{metric}"].log2_stddev(), "log2")
     table.add(
@@ -105,7 +108,7 @@ def add_noise_rows(
         noise[metric].log2_stddev(),
         "log2",
         id=f"{id}/measured/{column}",
-        departures=[_FDFB_SCATTER] if metric.startswith("fdfb") else [],
+        reasons=[scatter],
     )
 
 

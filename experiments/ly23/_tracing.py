@@ -26,13 +26,19 @@ _TRIALS_A_CALL = 8
 Results = dict[str, Estimate | float]
 
 
+def authors_runs(params: ParameterSet) -> int:
+    """Their public program reads 2^16 coefficients, all those of each run."""
+    return 2**16 // int(params["ring.degree"])
+
+
 def trace_set(
     context: Context, params: ParameterSet, shares: Mapping[str, float], extensions: Sequence[int]
 ) -> Results:
     """All that is measured on one set's keys, which take longer to make than the trials to run.
 
     `shares` maps `<method>/<function>` to its multiple of the samples. The results are named
-    `<method>/<function>/<step>`, and the model's have `predicted_` before that.
+    `<method>/<function>/<step>`, and the model's have `predicted_` before that. With `theirs_`, the
+    interval is that of an estimate from as many runs as the authors took.
     """
     keys = _keys(context)
     switch_errors = _core.modulus_switch_errors(params.checked(), keys, SWITCH_SAMPLES)
@@ -55,6 +61,9 @@ def trace_set(
         for step in (*steps, "output"):
             squares = [getattr(trace, step) for trace in traces]
             results[f"{case}/{step}"] = intervals.controlled_mean(squares, controls)
+            results[f"theirs_{case}/{step}"] = intervals.mean_of_others(
+                squares, authors_runs(params)
+            )
             results[f"predicted_{case}/{step}"] = getattr(predicted, step)
     for extension in extensions:
         extended = params.with_settings({"rotation.extension": extension}).checked()
@@ -86,7 +95,11 @@ def trace_products(context: Context, params: ParameterSet) -> Results:
 
 
 def evaluate_functions(
-    context: Context, params: ParameterSet, functions: Sequence[str], extensions: Sequence[int]
+    context: Context,
+    params: ParameterSet,
+    methods: Sequence[str],
+    functions: Sequence[str],
+    extensions: Sequence[int],
 ) -> Results:
     """The mean squared error of whole bootstraps, by `<method>/<function>/<extension>`.
 
@@ -99,7 +112,7 @@ def evaluate_functions(
     results: Results = {}
     for extension in extensions:
         extended = params.with_settings({"rotation.extension": extension}).checked()
-        for name in ("fdfb", "tota", "comp"):
+        for name in methods:
             for label in functions:
                 function = FUNCTIONS[label]
                 method = _core.TorusBootstrap(name, extended, function)

@@ -2,7 +2,7 @@
 
 import math
 
-from toruslab.experiment import Figure, Lab, Panel, Table, combine
+from toruslab.experiment import Figure, Lab, Measurement, Panel, Table, combine
 
 from ._latency import PARALLEL, SERIAL, extensions, latency_departures, threads, time_set
 from ._sets import SETS
@@ -24,8 +24,18 @@ def build(lab: Lab) -> tuple[Table, Figure]:
         panels.append(panel)
 
     table = Table("Where parallel latency grows again", "Set", departures=latency_departures(lab))
-    parallel = [latencies["I1"][PARALLEL, extension] for extension in extensions("I1", PARALLEL)]
-    growth = [parallel[i + 1] / parallel[i] for i in range(len(parallel) - 1)]
+    # Single rounds are too rough to compare, so this times the first steps again.
+    again = lab.time(
+        {
+            extension: Measurement(
+                "pbs",
+                lab.params("ly23/I1", {"rotation.extension": extension}),
+                threads=threads(lab, PARALLEL, extension),
+            )
+            for extension in range(most.bit_length() + 1)
+        }
+    )
+    growth = [again[i + 1] / again[i] for i in range(len(again) - 1)]
     table.add(
         "I1",
         "Last flat ν",

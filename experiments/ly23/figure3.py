@@ -50,9 +50,10 @@ def _add_set(table: Table, lab: Lab, name: str) -> list[Panel]:
             lab,
             evaluate_functions,
             lab.params(f"ly23/{name}"),
+            list(FULL_DOMAIN.values()),
             functions,
             confirmed,
-            samples=lab.by_scale(smoke=4, quick=32, full=2**10),
+            samples=lab.by_scale(smoke=4, quick=24, full=2**10),
             rotations=12 * len(functions) * sum(1 << extension for extension in confirmed),
         )
     panels = []

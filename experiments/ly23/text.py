@@ -4,9 +4,16 @@ import math
 
 from toruslab.experiment import Lab, Measurement, Reason, Table, Value, largest, smallest
 
-from ._noise import noise_of, precision, precision_extensions, slopes, total_variance
+from ._noise import (
+    compute_on_keys,
+    noise_of,
+    precision,
+    precision_extensions,
+    slopes,
+    total_variance,
+)
 from ._sets import FULL_DOMAIN, operations
-from ._tracing import SINE_AMPLITUDE
+from ._tracing import SINE_AMPLITUDE, evaluate_functions
 
 CLAIMED_SETS = ("I1", "IV")
 """Of figure 3's sets, one of degree 1024 and one of degree 2048."""
@@ -61,4 +68,19 @@ def _add_precision(table: Table, lab: Lab) -> None:
             f"{' and '.join(CLAIMED_SETS)}. At degree 1024 that is the 80-bit set."
         ),
     )
+    confirmed = lab.by_scale(smoke=1, quick=4, full=extension)
+    whole = compute_on_keys(
+        lab,
+        evaluate_functions,
+        lab.params("ly23/I1"),
+        ["tota"],
+        ["identity"],
+        [confirmed],
+        samples=lab.by_scale(smoke=4, quick=24, full=256),
+        rotations=2 << confirmed,
+    )
+    row = f"Precision of TOTA on I1 at ν = {confirmed}"
+    modelled = total_variance(noise_of(lab, "I1"), "tota", "identity", confirmed)
+    table.add(f"{row}, as above", "Value", precision(modelled), "bit")
+    table.add(f"{row}, end to end", "Value", precision(whole[f"tota/identity/{confirmed}"]), "bit")
     table.add("Precision at degree 1024 and 128 bits (III1)", "Value", best["III1"], "bit")

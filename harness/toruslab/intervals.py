@@ -133,6 +133,20 @@ def controlled_mean(samples: Sequence[float], controls: Sequence[float]) -> Esti
     return Estimate(value, value / reach, value * reach)
 
 
+def mean_of_others(samples: Sequence[float], count: int) -> Estimate:
+    """Where the mean of `count` further positive samples lies, 95 times in 100.
+
+    Both means are resampled, so the interval includes the doubt about ours.
+    """
+    import numpy as np
+
+    rng, values = np.random.default_rng(0), np.array(samples)
+    theirs, ours = (rng.choice(values, (4000, n)).mean(axis=1) for n in (count, len(values)))
+    mean = float(values.mean())
+    low, high = np.quantile(mean * theirs / ours, [TAIL, 1 - TAIL])
+    return Estimate(mean, float(low), float(high))
+
+
 def mean_over_keys(totals: Sequence[float], counts: Sequence[int]) -> Estimate:
     """A positive mean over trials that fall into groups, one a key, from each group's total.
 

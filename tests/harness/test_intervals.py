@@ -128,6 +128,15 @@ def test_controlled_mean(followed):
     assert_covers(1, estimate)
 
 
+def test_mean_of_others_covers_a_second_experiment():
+    rng = np.random.default_rng(1)
+    covered = 0
+    for _ in range(300):
+        estimate = intervals.mean_of_others(rng.chisquare(1, size=96).tolist(), 32)
+        covered += estimate.low <= rng.chisquare(1, size=32).mean() <= estimate.high
+    assert 270 <= covered <= 295
+
+
 def test_a_constant_control_leaves_the_plain_mean():
     estimate = intervals.controlled_mean([1, 2, 3, 6], [1, 1, 1, 1])
     assert estimate.low < estimate.value == 3 < estimate.high

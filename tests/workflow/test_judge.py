@@ -3,7 +3,7 @@ import math
 import pytest
 
 from toruslab.errors import InputError
-from toruslab.experiment import Reason, Table, Value, not_run
+from toruslab.experiment import Reason, Scatter, Table, Value, not_run
 from toruslab.experiment.item import Item, Source
 from toruslab.experiment.papers import DEFAULT_PAPERS, find_papers
 from toruslab.judge.published import Published, read_published
@@ -111,6 +111,15 @@ def test_a_stored_reason_shows_only_while_its_control_holds(control, cause):
     judgement = judge(between(4), reasons=[Reason("our kernel", "Stored.", control)])
     assert (judgement.verdict, judgement.cause) == ("differs", cause)
     assert ("Stored." in judgement.reason) == (cause != "unexplained")
+
+
+@pytest.mark.parametrize(("ours", "verdict"), [((4,), "differs"), ((2.4, 3), "inconclusive")])
+def test_scatter_explains_only_a_published_number_within_it(ours, verdict):
+    for low, explained in ((1.9, True), (2.1, False)):
+        reason = Reason("paper", "Few samples.", Scatter(between(low, 5)))
+        judgement = judge(between(*ours), reasons=[reason])
+        assert judgement.verdict == verdict
+        assert (judgement.cause == "paper") == ("Few samples." in judgement.reason) == explained
 
 
 def test_a_reproduced_result_shows_no_reason():

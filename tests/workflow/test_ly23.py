@@ -2,11 +2,13 @@
 
 import pytest
 
-from toruslab.experiment import Lab, Value
+from toruslab.experiment import Context, Lab, Value
 from toruslab.experiment.item import Item
 from toruslab.experiment.papers import find_papers
 from toruslab.experiment.values import Gap
 from toruslab.judge.verdicts import judge_item
+from toruslab.machine import Host
+from toruslab.parameters import load_parameters
 
 
 class Clock(Lab):
@@ -65,6 +67,26 @@ def test_a_composed_time_is_marked_and_counts_each_rotation(judgements):
     timed, composed = (judgements[f"ly23/t6/fdfb_parallel/nu4/{s}"].ours for s in ("i1", "iv"))
     assert composed.value == timed.value == 1000 * (0.5 + 6 * 16 / 2)
     assert composed.basis == "extrapolated" != timed.basis
+
+
+@pytest.mark.parametrize(
+    ("change", "truncating", "rounding", "shown"),
+    [(0, 1, -1, True), (0.5, 1, -1, False), (0, -1, -1, False), (0, 1, 1, False)],
+)
+def test_the_fft_is_cleared_only_by_all_three_controls(change, truncating, rounding, shown):
+    finding = find_papers()["ly23"].import_item("decomposition")._finding
+    text = finding(Value.of(change), [Value.of(truncating)], [Value.of(rounding)])
+    assert ("not from the FFT" in text) == shown
+
+
+def test_the_control_sees_an_fft_that_matters(tiny_file):
+    trace_products = find_papers()["ly23"].import_item("decomposition").trace_products
+    wide = ["torus_bits=64", "ring.log2_sigma=-60", "rotation.levels=2", "rotation.log2_base=24"]
+    changes = [
+        trace_products(Context(1, 4, 1, "portable", Host()), load_parameters(str(tiny_file), own))
+        for own in ([], wide)
+    ]
+    assert changes[0]["round/change"] < 0.01 < 10 < changes[1]["round/change"]
 
 
 def test_two_threads_saturate_after_one_extension(judgements):

@@ -14,7 +14,7 @@ An experiment is a module `experiments/<paper>/<item>.py` with one function:
 from toruslab.experiment.computation import Context
 from toruslab.experiment.figures import Figure, Panel
 from toruslab.experiment.lab import Lab
-from toruslab.experiment.tables import Reason, Table
+from toruslab.experiment.tables import Reason, Scatter, Table
 from toruslab.experiment.values import Check, Value, combine, largest, not_run, smallest
 from toruslab.measure import Measurement
 from toruslab.parameters import ParameterSet
@@ -28,6 +28,7 @@ __all__ = [
     "Panel",
     "ParameterSet",
     "Reason",
+    "Scatter",
     "Table",
     "Value",
     "combine",

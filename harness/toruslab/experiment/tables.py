@@ -10,16 +10,31 @@ from toruslab.experiment.values import Cause, Check, Number, Value
 
 
 @dataclass(frozen=True)
+class Scatter:
+    """A control that holds if the published number lies in the interval of `estimates`.
+
+    That is the range of what our own samples give when as few are taken as the paper took.
+    """
+
+    estimates: Value
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return self.estimates.sources
+
+
+@dataclass(frozen=True)
 class Reason:
     """An explanation of a `differs`, shown only while its `control` holds.
 
     The control is a check, or else the same quantity with the supposed cause removed. That holds
-    if the judge finds that it reproduces the published number.
+    if the judge finds that it reproduces the published number. A `Scatter` also explains an
+    `inconclusive`.
     """
 
     cause: Cause
     text: str
-    control: Check | Value
+    control: Check | Value | Scatter
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from toruslab.experiment.item import Item
-from toruslab.experiment.tables import Cell, Reason
+from toruslab.experiment.tables import Cell, Reason, Scatter
 from toruslab.experiment.units import stands_for
 from toruslab.experiment.values import Check, Gap, Value
 from toruslab.judge.order import Order, compare_order
@@ -128,6 +128,9 @@ def _judge_cell(
     def holds(reason: Reason) -> bool:
         if isinstance(reason.control, Check):
             return reason.control.holds
+        if isinstance(reason.control, Scatter):
+            estimates = cell.in_unit(reason.control.estimates)
+            return estimates.low <= number.value <= estimates.high
         if reason.control.gap:
             return False
         return apply_rule(number, cell.in_unit(reason.control), trials).verdict == "reproduced"
@@ -141,6 +144,9 @@ def _judge_cell(
             text = "The control of the stored reason did not hold in this run."
     elif ruling.verdict == "inconclusive":
         text = "Our interval is too wide to decide. More samples may settle it."
+        for reason in cell.reasons:
+            if isinstance(reason.control, Scatter) and holds(reason):
+                cause, text = reason.cause, f"Our interval straddles the limit. {reason.text}"
     elif ruling.verdict == "reproduced":
         text = cell.caveat
     return Judgement(number, ruling.verdict, ours, ruling.rule, cause, text)
