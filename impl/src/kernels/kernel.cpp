@@ -1,6 +1,7 @@
 // One kernel. The build compiles this file once for each instruction set, and sets TORUSLAB_KERNEL
 // to its name and TORUSLAB_LANES to the doubles in a vector.
 #include "kernels/combine.h"
+#include "kernels/ntt.h"
 #include "kernels/product.h"
 #include "kernels/roofline.h"
 #include "kernels/row_sums.h"
@@ -23,6 +24,8 @@ constinit const Table TORUSLAB_KERNEL = {
     .multiply_add = multiply_add,
     .product = product,
     .combine = combine,
+    .narrow_ntt = &kNttTable<NarrowResidues>,
+    .wide_ntt = &kNttTable<WideResidues>,
     .sum_rows32 = sum_rows<Halves, std::uint32_t>,
     .sum_rows64 = sum_rows<Words, std::uint64_t>,
     .gaussian = gaussian,

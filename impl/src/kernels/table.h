@@ -94,6 +94,8 @@ struct RowSum {
   std::size_t bytes;
 };
 
+struct NttTable;
+
 struct Table {
   const char* name;
   std::size_t lanes;
@@ -109,6 +111,9 @@ struct Table {
   /// Writes the sum of `keys` as one key of doubles.
   void (*combine)(const Plan& plan, const ProductShape& shape, const std::byte* keys,
                   const Factors& factors, std::byte* combined);
+
+  const NttTable* narrow_ntt;
+  const NttTable* wide_ntt;
 
   void (*sum_rows32)(const RowSum& call);
   void (*sum_rows64)(const RowSum& call);

@@ -7,6 +7,7 @@
 
 #include "kernels/table.h"
 #include "math/fused_product.h"
+#include "math/ntt.h"
 #include "toruslab/math/random.h"
 #include "toruslab/support/error.h"
 
@@ -90,6 +91,7 @@ Cost ProductSpec::cost(std::size_t keys) const {
 
 std::shared_ptr<const ExternalProduct> ExternalProduct::make(const ProductSpec& spec,
                                                              Kernel kernel) {
+  if (!spec.ring().is_torus()) return make_prime_product(spec, kernel);
   return spec.fused() ? make_fused_product(spec, kernel) : generic(spec, kernel);
 }
 

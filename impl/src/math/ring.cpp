@@ -1,7 +1,6 @@
 #include "toruslab/math/ring.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
 #include <ostream>
@@ -10,31 +9,6 @@
 #include "toruslab/support/error.h"
 
 namespace toruslab {
-
-namespace {
-
-/// Miller and Rabin's test of an odd number. These witnesses settle it below 2^64.
-bool is_prime(Word number) {
-  constexpr std::array<Word, 12> kWitnesses = {2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37};
-  const int twos = std::countr_zero(number - 1);
-  return std::ranges::all_of(kWitnesses, [&](Word witness) {
-    Word power = power_mod(witness % number, (number - 1) >> twos, number);
-    if (power <= 1) return witness == number || power == 1;
-    for (int i = 1; i < twos && power != number - 1; ++i)
-      power = multiply_mod(power, power, number);
-    return power == number - 1;
-  });
-}
-
-/// The largest prime of `bits` bits that is 1 modulo `order`, or 0.
-Word find_prime(int bits, Word order) {
-  for (Word above = Word{1} << bits; above >= order + (Word{1} << (bits - 1)); above -= order) {
-    if (is_prime(above - order + 1)) return above - order + 1;
-  }
-  return 0;
-}
-
-}  // namespace
 
 Ring Ring::torus(int bits) {
   if (bits < 1 || bits > kWordBits) {
@@ -47,15 +21,19 @@ Ring Ring::prime(int bits, std::size_t degree) {
   if (!std::has_single_bit(degree) || degree > (std::size_t{1} << 32U)) {
     refuse("bad_degree", "the degree is ", degree, ", but must be a power of two up to 2^32.");
   }
+  // The widths that have one need not be consecutive. Of two equally near, take the wider.
   int nearest = std::clamp(bits, 2, kMaxPrimeBits);
-  Word modulus = find_prime(nearest, 2 * degree);
-  while (modulus == 0) modulus = find_prime(++nearest, 2 * degree);
+  std::vector<Word> found = largest_primes(nearest, 2 * degree, 1);
+  for (int step = 1; found.empty(); ++step) {
+    nearest += step % 2 != 0 ? step : -step;
+    if (nearest >= 2 && nearest <= kMaxPrimeBits) found = largest_primes(nearest, 2 * degree, 1);
+  }
   if (nearest != bits) {
     refuse("no_ntt_prime", "modulus_bits is ", bits,
            ", but no supported prime of that width is 1 modulo ", 2 * degree, ", as the degree ",
            degree, " needs. The nearest that works is ", nearest, ".");
   }
-  return {bits, modulus};
+  return {bits, found.front()};
 }
 
 double Ring::unit() const {

@@ -47,7 +47,7 @@ std::size_t TransformSpec::limbs() const {
 
 std::shared_ptr<const Transform> Transform::make(const TransformSpec& spec, Kernel kernel) {
   if (spec.kind == TransformKind::kSpqlios) return make_spqlios_transform(spec);
-  if (!spec.ring.is_torus()) return make_ntt(spec);
+  if (!spec.ring.is_torus()) return make_ntt(spec, kernel);
   return std::make_shared<FftTransform>(spec, kernel);
 }
 
