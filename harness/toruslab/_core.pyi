@@ -215,6 +215,20 @@ class TorusBootstrap:
 def modulus_switch_errors(parameters: Parameters, keys: KeyStore, count: int) -> list[float]:
     """The errors of fresh ciphertexts after the switch to the rotation's modulus."""
 
+def aes_ctr(key: bytes, index: int, counter: int, length: int, kernel: str) -> bytes:
+    """The AES-128 keystream from the block (`index`, `counter`) on, as every key draws it."""
+
+def shake256(message: bytes, length: int) -> bytes: ...
+
+class SampleSum:
+    """Ring samples, held as the set's section `seeded` says, and added as a key switch does."""
+
+    def __init__(self, parameters: Parameters, keys: KeyStore, samples: int) -> None: ...
+    @property
+    def held_bytes(self) -> int: ...
+    def seconds(self, samples: int, additions: int) -> float:
+        """The time of each of `additions`, in a sum that goes round the first `samples`."""
+
 class Timing:
     """One round. Times are for one evaluation: the round's time over `evaluations`."""
 

@@ -36,6 +36,7 @@ struct BoundTechnique {
   std::shared_ptr<const Technique> technique;
 };
 
+void bind_seeded_keys(nanobind::module_& m);
 void bind_torus_bootstraps(nanobind::module_& m);
 
 }  // namespace toruslab

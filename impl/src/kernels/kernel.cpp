@@ -1,6 +1,7 @@
 // One kernel. The build compiles this file once for each instruction set, and sets TORUSLAB_KERNEL
 // to its name and TORUSLAB_LANES to the doubles in a vector.
 #include "kernels/combine.h"
+#include "kernels/generators.h"
 #include "kernels/ntt.h"
 #include "kernels/product.h"
 #include "kernels/roofline.h"
@@ -28,6 +29,8 @@ constinit const Table TORUSLAB_KERNEL = {
     .wide_ntt = &kNttTable<WideResidues>,
     .sum_rows32 = sum_rows<Halves, std::uint32_t>,
     .sum_rows64 = sum_rows<Words, std::uint64_t>,
+    .vector_aes = kVectorAes,
+    .xoroshiro = &kExpander<Xoroshiro>,
     .gaussian = gaussian,
     .read_memory = read_memory,
     .spin = spin,

@@ -96,6 +96,37 @@ struct RowSum {
 
 struct NttTable;
 
+/// A seed, prepared for one generator: AES's eleven round keys, each repeated along a cache line.
+struct alignas(kCacheLine) GeneratorKey {
+  std::uint64_t words[11 * 8];
+};
+
+/// A place in one stream. For AES, the stream's index and a block's number, a multiple of 4.
+struct GeneratorState {
+  std::uint64_t words[16];
+};
+
+/// A `RowSum` of samples that hold only their body, which follows the mask in the sum and is no
+/// longer than it. The mask of the i-th row after `first_row` is stream i.
+struct SeededSum {
+  RowSum bodies;
+  const std::byte* first_row;
+  std::size_t mask_bytes;
+  const GeneratorKey* key;
+};
+
+/// A generator makes multiples of this many bytes.
+constexpr std::size_t kGeneratorBytes = 4 * kCacheLine;
+
+struct Expander {
+  void (*prepare)(const unsigned char* seed, GeneratorKey& key);
+  void (*start)(const GeneratorKey& key, std::uint64_t stream, GeneratorState& state);
+  void (*generate)(const GeneratorKey& key, GeneratorState& state, std::byte* out,
+                   std::size_t bytes);
+  void (*sum_rows32)(const SeededSum& call);
+  void (*sum_rows64)(const SeededSum& call);
+};
+
 struct Table {
   const char* name;
   std::size_t lanes;
@@ -117,6 +148,9 @@ struct Table {
 
   void (*sum_rows32)(const RowSum& call);
   void (*sum_rows64)(const RowSum& call);
+  /// AES-128 in counter mode. It may be null, and may run only on a CPU with VAES.
+  const Expander* vector_aes;
+  const Expander* xoroshiro;
 
   /// Replaces uniform words by rounded Gaussians times 2^shift. Every kernel gives the same bits.
   void (*gaussian)(std::uint64_t* words, std::size_t count, double stddev, unsigned shift);

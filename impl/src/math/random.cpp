@@ -9,19 +9,12 @@
 #include <string>
 
 #include "kernels/table.h"
+#include "math/keystream.h"
 #include "toruslab/math/polynomial.h"
 #include "toruslab/support/error.h"
 #include "toruslab/support/memory.h"
 
 namespace toruslab {
-
-namespace {
-
-void check_openssl(int status) {
-  if (status != 1) throw std::runtime_error("OpenSSL could not provide AES, SHA-256 or entropy.");
-}
-
-}  // namespace
 
 Seed Seed::from_system() {
   Seed seed;
@@ -42,23 +35,34 @@ Seed Seed::derive(std::string_view purpose) const {
   return derived;
 }
 
-void Rng::Free::operator()(evp_cipher_ctx_st* cipher) const { EVP_CIPHER_CTX_free(cipher); }
+void Rng::Free::operator()(Keystream* stream) const { delete stream; }
 
-Rng::Rng(const Seed& seed, std::uint64_t index, Kernel kernel)
-    : cipher_(EVP_CIPHER_CTX_new()), kernel_(kernel) {
-  if (!cipher_) throw std::bad_alloc();
-  std::array<unsigned char, 16> counter{};
-  for (std::size_t i = 0; i < 8; ++i) counter[7 - i] = static_cast<unsigned char>(index >> (8 * i));
-  check_openssl(EVP_EncryptInit_ex(cipher_.get(), EVP_aes_128_ctr(), nullptr, seed.bytes.data(),
-                                   counter.data()));
+Rng::Rng(const Seed& seed, std::uint64_t index, Kernel kernel, Generator generator)
+    : stream_(Keystream::make(generator, seed, kernel).release()), kernel_(kernel) {
+  restart(index);
+}
+
+void Rng::restart(std::uint64_t index) {
+  stream_->start(index);
+  unread_ = 0;
 }
 
 void Rng::fill(std::span<std::byte> bytes) {
-  static constexpr std::array<unsigned char, 4096> kZeros{};
-  for (std::size_t at = 0; at < bytes.size(); at += kZeros.size()) {
-    int length = static_cast<int>(std::min(kZeros.size(), bytes.size() - at));
-    check_openssl(EVP_EncryptUpdate(cipher_.get(), reinterpret_cast<unsigned char*>(&bytes[at]),
-                                    &length, kZeros.data(), length));
+  static_assert(sizeof buffer_ == kernels::kGeneratorBytes);
+  while (!bytes.empty()) {
+    std::size_t count = bytes.size() - (bytes.size() % buffer_.size());
+    if (unread_ == 0 && count > 0) {
+      stream_->generate(bytes.first(count));
+    } else {
+      if (unread_ == 0) {
+        stream_->generate(buffer_);
+        unread_ = buffer_.size();
+      }
+      count = std::min(unread_, bytes.size());
+      std::ranges::copy(std::span(buffer_).last(unread_).first(count), bytes.begin());
+      unread_ -= count;
+    }
+    bytes = bytes.subspan(count);
   }
 }
 
@@ -73,9 +77,20 @@ std::uint64_t Rng::below(std::uint64_t bound) {
 }
 
 void Rng::fill_uniform(std::span<Word> words, const Ring& ring) {
+  const Word mask = ~Word{0} << ring.unused_bits();
+  if (ring.is_torus() && ring.bits() <= 32) {
+    std::array<std::uint32_t, 1024> halves;
+    for (std::size_t at = 0; at < words.size(); at += halves.size()) {
+      const auto drawn = std::span(halves).first(std::min(halves.size(), words.size() - at));
+      fill(std::as_writable_bytes(drawn));
+      std::ranges::transform(drawn, &words[at],
+                             [mask](std::uint32_t half) { return (Word{half} << 32U) & mask; });
+    }
+    return;
+  }
   fill(std::as_writable_bytes(words));
+  if (ring.bits() == kWordBits) return;
   if (ring.is_torus()) {
-    const Word mask = ~Word{0} << ring.unused_bits();
     for (Word& word : words) word &= mask;
     return;
   }

@@ -14,7 +14,8 @@ class GadgetKeySwitch final : public KeySwitch {
         ring_(parameters.lwe_ring()),
         stddev_(parameters.lwe_stddev()),
         copied_(from_.prefix ? to_.dimension : 0),
-        spec_(key_spec(SwitchGadget::read(parameters, "keyswitch", ring_, lookup))),
+        spec_(key_spec(SwitchGadget::read(parameters, "keyswitch", ring_, lookup),
+                       seeded_masks(parameters, "lwe"))),
         key_(SwitchingKey::recipe(spec_)) {}
 
   [[nodiscard]] KeyRecipes keys() const override { return {key_}; }
@@ -45,7 +46,8 @@ class GadgetKeySwitch final : public KeySwitch {
   [[nodiscard]] Cost cost() const override { return spec_.cost().counted_as("key_switches"); }
 
  private:
-  [[nodiscard]] SwitchingKey::Spec key_spec(const SwitchGadget& gadget) const {
+  [[nodiscard]] SwitchingKey::Spec key_spec(const SwitchGadget& gadget,
+                                            std::optional<Generator> seeded) const {
     // The recipe may outlive this object, so it captures values.
     const auto encryptor = [from = from_, to = to_, ring = ring_, stddev = stddev_,
                             copied = copied_](KeyStore& store) {
@@ -62,7 +64,8 @@ class GadgetKeySwitch final : public KeySwitch {
             .values = from_.dimension() - copied_,
             .mask_words = to_.dimension,
             .body_words = 1,
-            .encryptor = encryptor};
+            .encryptor = encryptor,
+            .seeded = seeded};
   }
 
   RingKeySpec from_;

@@ -48,6 +48,9 @@ Schema Parameters::core_schema() {
       Key::integer("rotation.block_length", 1, 64),
       Key::flag("keyswitch.compact").otherwise(false),
       Key::integer("keyswitch.modulus_bits", 8, kWordBits),
+      Key::flag("seeded.ring").otherwise(true),
+      Key::flag("seeded.lwe").otherwise(false),
+      Key::choice("seeded.generator", {"aes", "shake256", "xoroshiro"}).otherwise("aes"),
   };
 }
 
@@ -122,6 +125,11 @@ std::vector<std::string> Parameters::warnings() const {
     found.push_back(concat("weak_set: rotation.block_length is ", length,
                            ", which leaves the LWE key only ", std::floor(entropy),
                            " bits of entropy."));
+  }
+  if (choice("seeded.generator") == "xoroshiro") {
+    found.emplace_back(
+        "insecure_generator: seeded.generator is \"xoroshiro\", which is not cryptographic, so the "
+        "keys are outside the LWE assumption. It is for benchmarks only: use \"aes\".");
   }
   return found;
 }

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "kernels/table.h"
+#include "math/keystream.h"
 #include "toruslab/support/error.h"
 #include "toruslab/support/parallel.h"
 
@@ -16,6 +17,40 @@ constexpr int kMaxLookupBits = 16;
 
 /// Sums of residues need room above them, so only a torus is held in 32-bit words.
 bool held_narrow(const Ring& ring) { return ring.is_torus() && ring.bits() <= 32; }
+
+std::size_t held_line_bytes(const Ring& ring, std::size_t words) {
+  return round_up(words * (held_narrow(ring) ? 4 : 8), kernels::kCacheLine);
+}
+
+void hold_words(const Ring& ring, std::span<const Word> words, std::byte* row) {
+  if (held_narrow(ring)) {
+    std::ranges::transform(words, reinterpret_cast<std::uint32_t*>(row),
+                           [](Word word) { return static_cast<std::uint32_t>(word >> 32U); });
+  } else {
+    std::memcpy(row, words.data(), words.size_bytes());
+  }
+}
+
+/// The elements that a sum of held words stands for.
+void reduce_held_sum(const Ring ring, const std::byte* sum, std::span<Word> words) {
+  if (held_narrow(ring)) {
+    const auto* halves = reinterpret_cast<const std::uint32_t*>(sum);
+    for (std::size_t i = 0; i < words.size(); ++i) words[i] = Word{halves[i]} << 32U;
+  } else if (ring.is_torus()) {
+    std::memcpy(words.data(), sum, words.size_bytes());
+  } else {
+    const auto* values = reinterpret_cast<const std::int64_t*>(sum);
+    for (std::size_t i = 0; i < words.size(); ++i) words[i] = ring.multiply(1, values[i]);
+  }
+}
+
+const std::vector<std::pair<std::string, Generator>>& generator_names() {
+  static const std::vector<std::pair<std::string, Generator>> kNames = {
+      {"aes", Generator::kAes},
+      {"shake256", Generator::kShake256},
+      {"xoroshiro", Generator::kXoroshiro}};
+  return kNames;
+}
 
 /// How many rows modulo a prime add up within a signed word.
 std::size_t rows_per_reduction(const SwitchGadget& spec) {
@@ -81,9 +116,15 @@ Noise SwitchGadget::rounding_noise(double weight, const Ring& from) const {
   return {.independent = weight * dropped.variance, .bias = ties ? weight * dropped.mean : 0};
 }
 
+std::optional<Generator> seeded_masks(const Parameters& parameters, const std::string& kind) {
+  if (!parameters.has_section("seeded") || !parameters.flag("seeded." + kind)) return std::nullopt;
+  return std::ranges::find(generator_names(), parameters.choice("seeded.generator"),
+                           &std::pair<std::string, Generator>::first)
+      ->second;
+}
+
 std::size_t SwitchingKey::Spec::row_bytes() const {
-  return round_up((mask_words + body_words) * (held_narrow(gadget.gadget.ring()) ? 4 : 8),
-                  kernels::kCacheLine);
+  return held_line_bytes(gadget.gadget.ring(), (seeded ? 0 : mask_words) + body_words);
 }
 
 Cost SwitchingKey::Spec::cost() const {
@@ -94,9 +135,15 @@ Cost SwitchingKey::Spec::cost() const {
 
 KeyRecipe SwitchingKey::recipe(const Spec& spec) {
   const auto& [gadget, lookup, is_signed] = spec.gadget;
-  const std::string identity =
+  const std::string samples =
       concat("switch(", spec.content, ",", gadget.ring(), ",", gadget.levels(), "x",
              gadget.log2_base(), lookup ? ",lookup" : ",multiply", is_signed ? ",signed)" : ")");
+  std::string identity = samples;
+  for (const auto& [name, generator] : generator_names()) {
+    if (spec.seeded == generator) identity += "[seeded," + name + "]";
+  }
+  // Other masks need other errors, or two forms of one key would give the secret away.
+  const std::string purpose = spec.seeded == Generator::kAes ? samples : identity;
   const std::size_t held = spec.gadget.samples_per_level();
   const std::size_t column =
       key_bytes(spec.name, {spec.values, gadget.levels(), held + (lookup && !is_signed ? 1 : 0),
@@ -107,36 +154,45 @@ KeyRecipe SwitchingKey::recipe(const Spec& spec) {
        .coefficient_bytes = key_bytes(spec.name, {column, spec.mask_words + spec.body_words}),
        .seeded_bytes = (column * spec.body_words) + sizeof(Seed),
        .held_bytes = key_bytes(spec.name, {spec.values, gadget.levels(), held, spec.row_bytes()})},
-      [spec, identity](KeyStore& store) {
-        return std::make_shared<SwitchingKey>(spec, store.seed().derive(identity), store);
+      [spec, purpose](KeyStore& store) {
+        return std::make_shared<SwitchingKey>(spec, store.seed().derive(purpose), store);
       }};
 }
 
 SwitchingKey::SwitchingKey(const Spec& spec, const Seed& seed, KeyStore& store)
     : spec_(spec),
       kernel_(store.options().kernel),
+      mask_seed_(seed.derive("mask")),
       row_bytes_(spec.row_bytes()),
       memory_(row_offset(spec.values, 0, 1), store.options().huge_pages) {
   const Gadget& gadget = spec.gadget.gadget;
   const Encrypt encrypt = spec.encryptor(store);
-  std::vector<Workspace> scratch(static_cast<std::size_t>(store.options().threads));
+  if (spec.seeded && spec.mask_words < spec.body_words) {
+    refuse("out_of_range", "a seeded sample has ", spec.mask_words,
+           " mask words, but must have at least the ", spec.body_words, " of its body.");
+  }
+  const auto threads = static_cast<std::size_t>(store.options().threads);
+  std::vector<Workspace> scratch(threads);
+  std::vector<Randomness> streams;
+  for (std::size_t thread = 0; thread < threads; ++thread) {
+    streams.emplace_back(seed, 0, kernel_).mask =
+        Rng(mask_seed_, 0, kernel_, spec.seeded.value_or(Generator::kAes));
+  }
   parallel_for(spec.values, store.options().threads, [&](std::size_t index, int thread) {
     Workspace& own = scratch[static_cast<std::size_t>(thread)];
+    Randomness& randomness = streams[static_cast<std::size_t>(thread)];
     Workspace::Frame frame(own);
     const auto sample = frame.take<Word>(spec.mask_words + spec.body_words);
-    Randomness randomness(seed, index, kernel_);
+    randomness.noise.restart(index);
     for (std::size_t level = 0; level < gadget.levels(); ++level) {
       for (std::size_t multiple = 1; multiple <= spec.gadget.samples_per_level(); ++multiple) {
         const Word multiplier =
             gadget.ring().multiply(gadget.weight(level), static_cast<std::int64_t>(multiple));
+        const std::size_t offset = row_offset(index, level, multiple);
+        randomness.mask.restart(offset / row_bytes_);
         encrypt(sample, index, multiplier, randomness, own);
-        std::byte* row = memory_.data() + row_offset(index, level, multiple);
-        if (held_narrow(gadget.ring())) {
-          std::ranges::transform(sample, reinterpret_cast<std::uint32_t*>(row),
-                                 [](Word word) { return static_cast<std::uint32_t>(word >> 32U); });
-        } else {
-          std::memcpy(row, sample.data(), sample.size_bytes());
-        }
+        hold_words(gadget.ring(), spec.seeded ? sample.last(spec.body_words) : sample,
+                   memory_.data() + offset);
       }
     }
   });
@@ -186,27 +242,73 @@ void SwitchingKey::subtract_products(std::span<Word> sample, std::span<const Wor
   add_rows(sample, rows.last(added), nullptr, 1, scratch);
 }
 
+void SwitchingKey::add_samples(std::span<Word> sample, std::span<const std::size_t> numbers,
+                               Workspace& scratch) const {
+  require_size("the length of a sample", sample.size(), spec_.mask_words + spec_.body_words);
+  const std::size_t held = row_offset(spec_.values, 0, 1) / row_bytes_;
+  Workspace::Frame frame(scratch);
+  const auto rows = frame.take<const std::byte*>(numbers.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (numbers[i] >= held) {
+      refuse("out_of_range", "sample ", numbers[i], " was asked of a key of ", held, ".");
+    }
+    rows[i] = memory_.data() + (numbers[i] * row_bytes_);
+  }
+  add_rows(sample, rows, nullptr, 1, scratch);
+}
+
 void SwitchingKey::add_rows(std::span<Word> sample, std::span<const std::byte* const> rows,
                             const std::int32_t* weights, std::int64_t sign,
                             Workspace& scratch) const {
   const Ring& ring = spec_.gadget.gadget.ring();
-  const bool narrow = held_narrow(ring);
+  const std::size_t expanded = spec_.seeded ? spec_.mask_words : 0;
+  const std::size_t expanded_bytes = held_line_bytes(ring, expanded);
   Workspace::Frame frame(scratch);
-  const auto sum = frame.take<std::byte>(row_bytes_);
+  const auto sum = frame.take<std::byte>(expanded_bytes + row_bytes_);
   const auto term = frame.take<Word>(sample.size());
   for (std::size_t done = 0; done < rows.size();) {
     const std::size_t count = std::min(rows.size() - done, rows_per_reduction(spec_.gadget));
     std::ranges::fill(sum, std::byte{0});
-    (narrow ? kernel_.table().sum_rows32 : kernel_.table().sum_rows64)(
-        {sum.data(), &rows[done], weights != nullptr ? weights + done : nullptr, count,
-         row_bytes_});
-    for (std::size_t i = 0; i < term.size(); ++i) {
-      term[i] = narrow ? Word{reinterpret_cast<const std::uint32_t*>(sum.data())[i]} << 32U
-                       : ring.multiply(1, reinterpret_cast<const std::int64_t*>(sum.data())[i]);
-    }
+    sum_rows(sum.data(), rows.subspan(done, count), weights != nullptr ? weights + done : nullptr,
+             scratch);
+    reduce_held_sum(ring, sum.data(), term.first(expanded));
+    reduce_held_sum(ring, sum.data() + expanded_bytes, term.subspan(expanded));
     add_scaled(ring, sample, term, sign);
     done += count;
   }
+}
+
+void SwitchingKey::sum_rows(std::byte* sum, std::span<const std::byte* const> rows,
+                            const std::int32_t* weights, Workspace& scratch) const {
+  const Ring& ring = spec_.gadget.gadget.ring();
+  const bool narrow = held_narrow(ring);
+  const auto add_held = narrow ? kernel_.table().sum_rows32 : kernel_.table().sum_rows64;
+  kernels::RowSum call{sum, rows.data(), weights, rows.size(), row_bytes_};
+  if (!spec_.seeded) {
+    add_held(call);
+    return;
+  }
+  const std::size_t mask_bytes = held_line_bytes(ring, spec_.mask_words);
+  const kernels::Expander* expander = kernel_expander(*spec_.seeded, kernel_);
+  if (expander != nullptr && ring.is_torus() && ring.bits() == (narrow ? 32 : kWordBits)) {
+    kernels::GeneratorKey key;
+    expander->prepare(mask_seed_.bytes.data(), key);
+    (narrow ? expander->sum_rows32
+            : expander->sum_rows64)({call, memory_.data(), mask_bytes, &key});
+    return;
+  }
+  Workspace::Frame frame(scratch);
+  const auto mask = frame.take<Word>(spec_.mask_words);
+  std::byte* const held = frame.take<std::byte>(mask_bytes).data();
+  Rng rng(mask_seed_, 0, kernel_, *spec_.seeded);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    rng.restart(static_cast<std::size_t>(rows[i] - memory_.data()) / row_bytes_);
+    rng.fill_uniform(mask, ring);
+    hold_words(ring, mask, held);
+    add_held({sum, &held, weights != nullptr ? weights + i : nullptr, 1, mask_bytes});
+  }
+  call.sum += mask_bytes;
+  add_held(call);
 }
 
 }  // namespace toruslab

@@ -66,6 +66,7 @@ Registry Registry::standard() {
   register_search_rules(registry);
   register_bootstraps(registry);
   register_ring_switches(registry);
+  register_functional_switches(registry);
   register_trees(registry);
   register_integers(registry);
   register_full_domain(registry);

@@ -15,6 +15,7 @@ constexpr std::size_t kRotationBatch = 4;
 void register_search_rules(Registry& registry);
 void register_bootstraps(Registry& registry);
 void register_ring_switches(Registry& registry);
+void register_functional_switches(Registry& registry);
 void register_trees(Registry& registry);
 void register_integers(Registry& registry);
 void register_full_domain(Registry& registry);

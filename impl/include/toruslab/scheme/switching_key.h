@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "toruslab/math/cost.h"
 #include "toruslab/scheme/key_store.h"
@@ -35,8 +36,17 @@ struct SwitchGadget {
   [[nodiscard]] Noise rounding_noise(double weight, const Ring& from) const;
 };
 
+/// The generator of the masks of keys whose samples are of this `kind`, `ring` or `lwe`, if the
+/// section `seeded` asks that they are not held.
+std::optional<Generator> seeded_masks(const Parameters& parameters, const std::string& kind);
+
 /// For each of some secret values v_i, samples of v_i * weight(level), times each digit if looked
-/// up.
+/// up. The mask of sample j is stream j of one public seed.
+///
+/// Paper: mosfhet24, section 4.2. A seeded key holds only the bodies, and makes each mask as it
+/// adds it. With AES it is the stored key, bit for bit. SHAKE-256, AES without VAES and moduli
+/// other than 2^32 and 2^64 expand a whole mask first (Algorithm 18); the rest interleave
+/// (Algorithm 19).
 class SwitchingKey final : public EvaluationKey {
  public:
   /// Overwrites `sample` with an encryption of v_index * multiplier.
@@ -51,8 +61,12 @@ class SwitchingKey final : public EvaluationKey {
     std::size_t values;
     std::size_t mask_words;
     std::size_t body_words;
+    /// It must draw each mask first, by one `fill_uniform`.
     std::function<Encrypt(KeyStore&)> encryptor;
+    /// What makes the masks at each use. Without it, they are held.
+    std::optional<Generator> seeded;
 
+    /// What is held of one sample.
     [[nodiscard]] std::size_t row_bytes() const;
     /// One `subtract_products` over all the values.
     [[nodiscard]] Cost cost() const;
@@ -68,6 +82,11 @@ class SwitchingKey final : public EvaluationKey {
   void subtract_products(std::span<Word> sample, std::span<const Word> words, const Ring& from,
                          Workspace& scratch, std::size_t first = 0) const;
 
+  /// sample += the samples with these numbers, in the order in which they are held.
+  /// @throws ParameterError if there is no such sample, or `sample` has the wrong size.
+  void add_samples(std::span<Word> sample, std::span<const std::size_t> numbers,
+                   Workspace& scratch) const;
+
   [[nodiscard]] const Buffer& memory() const override { return memory_; }
 
  private:
@@ -75,9 +94,13 @@ class SwitchingKey final : public EvaluationKey {
                                        std::size_t multiple) const;
   void add_rows(std::span<Word> sample, std::span<const std::byte* const> rows,
                 const std::int32_t* weights, std::int64_t sign, Workspace& scratch) const;
+  /// The same in the held words, without reduction. A seeded sum has its mask in whole lines.
+  void sum_rows(std::byte* sum, std::span<const std::byte* const> rows, const std::int32_t* weights,
+                Workspace& scratch) const;
 
   Spec spec_;
   Kernel kernel_;
+  Seed mask_seed_;
   std::size_t row_bytes_;
   Buffer memory_;
 };

@@ -1,0 +1,35 @@
+// The cost of one addition in a long sum of ring samples, as they outgrow the caches.
+#pragma once
+
+#include "toruslab/scheme/switching_key.h"
+
+namespace toruslab {
+
+/// A `SwitchingKey` for `add_samples`: `count` ring samples with `message` in every coefficient.
+KeyRecipe ring_samples(const Parameters& parameters, const std::string& name, std::size_t count,
+                       Word message);
+
+/// Encryptions of zero, held as the set's section `seeded` says, and added as a key switch adds
+/// them.
+///
+/// Paper: mosfhet24, Figure 1.
+class SampleSum {
+ public:
+  static constexpr std::size_t kMaxAdditions = std::size_t{1} << 24;
+
+  /// Makes the samples. @throws ParameterError unless there are from 1 to kMaxAdditions.
+  SampleSum(const Parameters& parameters, KeyStore& keys, std::size_t samples);
+
+  [[nodiscard]] std::size_t held_bytes() const { return key_->memory().size(); }
+
+  /// Goes round the first `samples` once to fill the caches, then again until it has made
+  /// `additions`. Returns the wall time of each of those.
+  /// @throws ParameterError if a count is 0 or too large.
+  [[nodiscard]] double seconds(std::size_t samples, std::size_t additions) const;
+
+ private:
+  std::size_t words_;
+  std::shared_ptr<const SwitchingKey> key_;
+};
+
+}  // namespace toruslab
