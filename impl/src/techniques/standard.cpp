@@ -70,6 +70,7 @@ Registry Registry::standard() {
   register_trees(registry);
   register_integers(registry);
   register_full_domain(registry);
+  register_many_tables(registry);
   return registry;
 }
 

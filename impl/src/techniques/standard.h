@@ -19,6 +19,7 @@ void register_functional_switches(Registry& registry);
 void register_trees(Registry& registry);
 void register_integers(Registry& registry);
 void register_full_domain(Registry& registry);
+void register_many_tables(Registry& registry);
 
 /// The `input_stddev` of a technique whose inputs have this noise.
 inline double stddev_of(const Noise& noise) {
