@@ -247,3 +247,48 @@ class Timer:
 
     def run(self, min_seconds: float) -> Timing:
         """Runs one round of about `min_seconds`, and of at least one batch."""
+
+class SearchRuleInfo:
+    """More keys to search while `key` has `value`, or any value if that is None."""
+
+    key: str
+    value: bool | int | float | str | None
+    source: str
+    ranges: list[tuple[str, list[bool | int | float | str]]]
+
+def search_rules() -> list[SearchRuleInfo]: ...
+def choices_of(key: str) -> list[bool | int | float | str]:
+    """Every value of a flag or a choice, such as `rotation.method`, the default first."""
+
+class Assessment:
+    """One technique on one set, by formula and for the average key."""
+
+    input: Encoding
+    output: Encoding
+    chains: bool
+    """Whether an output digit has the encoding and the key of an input digit."""
+    margin: float
+    log2_failure: float
+    output_variance: float
+    input_variance: float
+    decisive_variance: float
+    """At the rotation that decides a slot, the input's own included."""
+    coefficient_bytes: int
+    held_bytes: int
+    batch_size: int
+    cost: Cost
+    rotation_cost: Cost
+
+class Assessor:
+    """What a parameter search asks of one technique on one table."""
+
+    def __init__(self, technique: str, table: Sequence[int] | None = None) -> None: ...
+    def assess(self, settings: Mapping[str, bool | int | float | str]) -> Assessment: ...
+    def decide(
+        self,
+        settings: Mapping[str, bool | int | float | str],
+        keys: KeyStore,
+        input_errors: Sequence[float],
+    ) -> tuple[list[float], float]:
+        """The errors at the deciding rotation of inputs with these errors, and the variance that
+        the model adds on the way, for these keys."""

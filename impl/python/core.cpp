@@ -290,4 +290,5 @@ NB_MODULE(_core, m) {
   toruslab::bind_seeded_keys(m);
   toruslab::bind_torus_bootstraps(m);
   toruslab::bind_probes(m);
+  toruslab::bind_search(m);
 }

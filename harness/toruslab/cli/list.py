@@ -12,6 +12,7 @@ from toruslab.cli._output import print_columns, print_json
 from toruslab.errors import InputError
 from toruslab.machine import known_hardware, load_hardware
 from toruslab.parameters import known_sets, load_parameters
+from toruslab.security import bracket
 
 _log = logging.getLogger(__name__)
 
@@ -19,9 +20,13 @@ _Loaded = TypeVar("_Loaded")
 
 
 @click.command()
+@click.option("--matrix", is_flag=True, help="Every table method against every rotation and ring.")
 @_options.as_json
-def command(as_json: bool) -> None:
+def command(matrix: bool, as_json: bool) -> None:
     """List techniques, parameter sets, profiles and kernels."""
+    if matrix:
+        _print_matrix(as_json)
+        return
     available = _core.available_kernels()
     sections: dict[str, list[dict[str, str | None]]] = {
         "techniques": [
@@ -33,12 +38,13 @@ def command(as_json: bool) -> None:
                 "name": params.name,
                 "summary": params.description,
                 "security": str(params.security) if params.security else None,
+                "security_fit": str(bracket(params.settings)),
             }
-            for params in _loadable(known_sets(), load_parameters)
+            for params in loadable(known_sets(), load_parameters)
         ],
         "hardware": [
             {"name": profile.name, "summary": profile.description, "max_kernel": profile.max_kernel}
-            for profile in _loadable(known_hardware(), load_hardware)
+            for profile in loadable(known_hardware(), load_hardware)
         ],
         "kernels": [
             {"name": name, "summary": "runs here" if name in available else "does not run here"}
@@ -57,7 +63,32 @@ def command(as_json: bool) -> None:
         print_columns(rows, indent="  ")
 
 
-def _loadable(names: Iterable[str], load: Callable[[str], _Loaded]) -> list[_Loaded]:
+def _print_matrix(as_json: bool) -> None:
+    from toruslab.compare.matrix import matrix
+
+    cells = matrix()
+    if as_json:
+        print_json({"format": 1, "cells": [vars(cell) for cell in cells]})
+        return
+    reasons = [*dict.fromkeys(cell.refusal for cell in cells if cell.refusal)]
+    rotations = [*dict.fromkeys(cell.rotation for cell in cells)]
+    for extended, title in ((False, "Without the extension"), (True, "With the extension")):
+        boxes: dict[str, dict[str, list[str]]] = {}
+        for cell in (cell for cell in cells if cell.extended == extended):
+            text = f"({reasons.index(cell.refusal) + 1})" if cell.refusal else cell.ring
+            boxes.setdefault(cell.technique, {}).setdefault(cell.rotation, []).append(text)
+        rows = [
+            [technique, *(" ".join(dict.fromkeys(row[rotation])) for rotation in rotations)]
+            for technique, row in boxes.items()
+        ]
+        click.echo(title)
+        print_columns([["", *rotations], *rows], indent="  ")
+        click.echo()
+    click.echo("Each cell names the rings that work: the 32- or 64-bit torus, or an NTT prime.")
+    print_columns([(f"({n})", reason) for n, reason in enumerate(reasons, start=1)], indent="  ")
+
+
+def loadable(names: Iterable[str], load: Callable[[str], _Loaded]) -> list[_Loaded]:
     """One bad file is named, and does not hide the others."""
     loaded = []
     for name in names:

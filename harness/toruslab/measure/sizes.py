@@ -4,6 +4,7 @@ import contextlib
 import re
 import resource
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from toruslab import _core
@@ -13,13 +14,21 @@ from toruslab.measure.measurement import Measurement
 from toruslab.measure.record import Metric
 
 
-def size_metrics(measurement: Measurement, keys: KeyCache) -> dict[str, Metric]:
-    """The sizes by formula, and this process's peak as it makes the keys and evaluates once."""
+def size_metrics(
+    measurement: Measurement, keys: KeyCache, work: Callable[[], object] | None = None
+) -> dict[str, Metric]:
+    """The sizes by formula, and this process's peak as it makes the keys and evaluates once.
+
+    `work` stands in for that evaluation.
+    """
     technique = measurement.build()
     [store] = keys.stores([measurement], alone=True)
     _reset_peak_memory()
     technique.load_keys(store)
-    _core.run_trials(technique, store, 0, 1)
+    if work:
+        work()
+    else:
+        _core.run_trials(technique, store, 0, 1)
     sizes = {"key_bytes": sum(key.coefficient_bytes for key in technique.keys)}
     for key in technique.keys:
         name = f"key_bytes.{key.name}"

@@ -25,6 +25,8 @@ class Entry:
     id: str | None = None
     verdict: str = ""
     is_published: bool = False
+    cites: tuple[str, ...] = ()
+    """Keys of a bibliography, for LaTeX."""
 
 
 @dataclass(frozen=True)

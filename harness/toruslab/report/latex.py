@@ -110,6 +110,8 @@ def _entry(entry: Entry) -> str:
     text = escape(entry.text)
     if text.startswith("-"):
         text = "$-$" + text[1:]
+    if entry.cites:
+        text += f"~\\cite{{{','.join(entry.cites)}}}"
     return f"{text}\\,{escape(entry.marks)}" if entry.marks else text
 
 

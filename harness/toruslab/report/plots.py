@@ -20,7 +20,7 @@ _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#
 _MARKERS = "os^vPX<>*"
 _PANELS_ACROSS = 3
 _PUBLISHED: dict[str, Any] = {"marker": "D", "mfc": "white", "ms": 4.5, "zorder": 4}
-_STYLE: dict[Any, Any] = {
+STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     "font.size": 9,
     "axes.spines.top": False,
@@ -38,7 +38,7 @@ def draw(
     figure: Figure, published: Mapping[str, Published], formats: Sequence[Literal["png", "pdf"]]
 ) -> list[bytes]:
     """The figure as a file of each format. Equal figures give equal bytes."""
-    with mpl.rc_context(_STYLE):
+    with mpl.rc_context(STYLE):
         across = 2 if len(figure.panels) == 4 else min(len(figure.panels), _PANELS_ACROSS)
         down = -(-len(figure.panels) // across)
         width = max(4.2 * across, 6.4)

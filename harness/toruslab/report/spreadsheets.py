@@ -15,18 +15,18 @@ TABLE_COLUMNS = ("row", "column", *_COMPARISON)
 def verdicts_csv(judgements: Iterable[Judgement]) -> str:
     rows = (
         [
-            _text(j.published.id),
+            as_text(j.published.id),
             j.published.printed,
             *_interval(j.ours),
-            _text(j.published.unit),
+            as_text(j.published.unit),
             j.ours.basis if j.ours is not None else "",
             j.verdict,
             j.cause,
-            _text(f"{j.reason} {j.doubt}".strip()),
+            as_text(f"{j.reason} {j.doubt}".strip()),
         ]
         for j in judgements
     )
-    return _csv(VERDICT_COLUMNS, rows)
+    return to_csv(VERDICT_COLUMNS, rows)
 
 
 def table_csv(judged: JudgedItem) -> str:
@@ -38,15 +38,15 @@ def table_csv(judged: JudgedItem) -> str:
         ours = None if cell.value is None or cell.value.gap else cell.in_unit(cell.value)
         rows.append(
             [
-                *map(_text, (cell.row, cell.column, cell.id or "")),
+                *map(as_text, (cell.row, cell.column, cell.id or "")),
                 number.printed if number else "",
-                *([_text(cell.text), "", ""] if cell.text else _interval(ours)),
-                _text(cell.unit),
+                *([as_text(cell.text), "", ""] if cell.text else _interval(ours)),
+                as_text(cell.unit),
                 "" if ours is None else ours.basis,
                 judgement.verdict if judgement else "",
             ]
         )
-    return _csv(TABLE_COLUMNS, rows)
+    return to_csv(TABLE_COLUMNS, rows)
 
 
 def _interval(value: Value | None) -> list[str]:
@@ -55,12 +55,12 @@ def _interval(value: Value | None) -> list[str]:
     return [f"{number:.12g}" for number in (value.value, value.low, value.high)]
 
 
-def _text(text: str) -> str:
+def as_text(text: str) -> str:
     """Keeps a spreadsheet from reading `text` as a formula."""
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
-def _csv(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def to_csv(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     output = io.StringIO()
     csv.writer(output, lineterminator="\n").writerows([header, *rows])
     return output.getvalue()

@@ -1,0 +1,185 @@
+"""`toruslab compare`"""
+
+import logging
+import os
+import textwrap
+from pathlib import Path
+
+import click
+from click.core import ParameterSource
+
+from toruslab.cli import _options
+from toruslab.cli._output import print_columns, print_json
+from toruslab.compare import Comparison, Effort, Function, Targets, compare, outputs, tabulate
+from toruslab.compare.comparison import DEFAULT_SECONDS
+from toruslab.compare.targets import DEFAULT_KEY_BYTES, OBJECTIVES, Objective, parse_failure
+from toruslab.errors import InputError
+from toruslab.machine import Host, load_hardware
+from toruslab.machine.lock import machine_lock
+from toruslab.measure.evaluation import blame
+from toruslab.parameters import load_parameters, parse_assignment
+from toruslab.table_files import read_table
+from toruslab.units import parse_size
+
+_log = logging.getLogger(__name__)
+
+
+@click.command()
+@click.option("--lut", type=click.Path(path_type=Path), metavar="FILE", help="The table.")
+@click.option("--bits", type=int, help="In place of --lut, the inputs' width.")
+@click.option(
+    "--function",
+    "formula",
+    metavar="EXPR",
+    help="With --bits, a formula such as 'max(x, 0)'. Default: a pseudo-random table.",
+)
+@click.option("--signed", is_flag=True, help="The formula is on two's complement numbers.")
+@click.option("--output-bits", type=int, help="Default: as many as the values need.")
+@click.option(
+    "--failure",
+    default="-64",
+    show_default=True,
+    metavar="RATE",
+    help="Of one evaluation: -64, 2^-64 or 5e-20.",
+)
+@click.option("--security", default=128, show_default=True, help="80, 112, 128 or 132 bits.")
+@click.option(
+    "--input-norm", default=1.0, help="Inputs are sums of outputs, with weights of this 2-norm."
+)
+@click.option(
+    "--max-key-size", default=f"{DEFAULT_KEY_BYTES >> 30}GiB", show_default=True, metavar="SIZE"
+)
+@click.option("--objective", type=click.Choice(OBJECTIVES), default="latency", show_default=True)
+@click.option("--technique", "techniques", multiple=True, metavar="NAME", help="Only these.")
+@click.option("--rotation", "rotations", multiple=True, metavar="NAME", help="A row for each.")
+@click.option("--params", metavar="SET|FILE", help="Use this set, and search nothing.")
+@_options.settings
+@click.option(
+    "--seconds", default=float(DEFAULT_SECONDS), show_default=True, help="Time for measuring."
+)
+@click.option("--samples", type=int, help="Trials a row. Default: as many as there is time for.")
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path, file_okay=False),
+    default="comparison",
+    show_default=True,
+    help="The folder for the tables, the plot and the sets.",
+)
+@_options.seed
+@click.option("--threads", default=1, show_default=True, help="Threads of an evaluation.")
+@_options.kernel
+@_options.hardware
+@_options.memory
+@_options.as_json
+def command(
+    lut: Path | None,
+    bits: int | None,
+    formula: str | None,
+    signed: bool,
+    output_bits: int | None,
+    failure: str,
+    security: int,
+    input_norm: float,
+    max_key_size: str,
+    objective: Objective,
+    techniques: tuple[str, ...],
+    rotations: tuple[str, ...],
+    params: str | None,
+    assignments: tuple[str, ...],
+    seconds: float,
+    samples: int | None,
+    out: Path,
+    seed: int,
+    threads: int,
+    kernel: str | None,
+    hardware: str,
+    memory: str | None,
+    as_json: bool,
+) -> None:
+    """Find the best way to evaluate your table on this machine, on equal terms."""
+    function = _function(lut, bits, formula, signed, output_bits)
+    targets = Targets(
+        parse_failure(failure), security, input_norm, parse_size(max_key_size), objective
+    )
+    effort = Effort(seconds, samples, seed, threads, kernel)
+    host = Host(
+        load_hardware(hardware), memory_bytes=None if memory is None else parse_size(memory)
+    )
+    fixed = None if params is None else load_parameters(params, assignments)
+    changes = {} if fixed else dict(map(parse_assignment, assignments))
+    if fixed:
+        _warn_of_unused_targets()
+    elif targets.security != security:
+        _log.warning("the fit has no line for %d bits. Using %d.", security, targets.security)
+    _check_writable(out)
+    with machine_lock(exclusive=True):
+        comparison = compare(
+            function,
+            targets,
+            effort,
+            techniques=_split(techniques),
+            rotations=_split(rotations),
+            params=fixed,
+            pinned={key: value for key, value in changes.items() if value is not None},
+            host=host,
+        )
+    if as_json:
+        print_json(outputs.as_json(comparison))
+    else:
+        _print(comparison)
+    outputs.write(comparison, out)
+    _log.info("Wrote the tables, the plot and the sets to %s.", out)
+
+
+def _function(
+    lut: Path | None, bits: int | None, formula: str | None, signed: bool, output_bits: int | None
+) -> Function:
+    if signed and formula is None:
+        raise InputError("--signed applies only to --function.")
+    if lut is None:
+        if bits is None:
+            raise InputError("give a table with --lut FILE, or its width with --bits N.")
+        if formula is None:
+            return Function.random(bits, output_bits)
+        return tabulate(formula, bits, signed=signed, output_bits=output_bits)
+    if bits is not None or formula is not None:
+        raise InputError("--bits and --function stand in for --lut. Give one or the other.")
+    table = read_table(lut)
+    try:
+        return Function.of(table.values, lut.name, output_bits)
+    except InputError as error:
+        raise blame(table, error) from error
+
+
+def _warn_of_unused_targets() -> None:
+    context = click.get_current_context()
+    for name in ("failure", "security", "max_key_size"):
+        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
+            option = f"--{name.replace('_', '-')}"
+            _log.warning("--params leaves nothing to search, so %s has no effect.", option)
+
+
+def _check_writable(folder: Path) -> None:
+    """Before minutes of work, and without making the folder yet."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        raise InputError(f"--out is {folder}, but {existing} is not a folder that can be written.")
+
+
+def _split(names: tuple[str, ...]) -> list[str]:
+    return [name.strip() for joined in names for name in joined.split(",")]
+
+
+def _print(comparison: Comparison) -> None:
+    grid = outputs.grid(comparison)
+    click.echo(textwrap.fill(grid.title, 100) + "\n")
+    rows = [[f"{entry.text} {entry.marks}".strip() for entry in row] for row in grid.rows]
+    print_columns([[column.heading for column in grid.columns], *rows])
+    click.echo("\n" + "\n".join(textwrap.fill(note, 100) for note in grid.notes) + "\n\nBest")
+    print_columns(
+        [(group, outputs.label(row)) for group, row in comparison.best.items()], indent="  "
+    )
+    if comparison.excluded:
+        click.echo("\nLeft out")
+        left_out = sorted(comparison.excluded, key=lambda one: one.technique)
+        print_columns([(one.technique, one.rotation or "", one.reason) for one in left_out], "  ")

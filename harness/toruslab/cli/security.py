@@ -1,0 +1,43 @@
+"""`toruslab security`"""
+
+import click
+
+from toruslab.cli import _options
+from toruslab.cli._output import print_columns, print_json
+from toruslab.cli.list import loadable
+from toruslab.errors import InputError
+from toruslab.parameters import known_sets, load_parameters
+from toruslab.security import bracket, estimator_script
+
+
+@click.command()
+@click.option("--params", metavar="SET|FILE", help="One set. Default: every known one.")
+@_options.settings
+@click.option("--script", is_flag=True, help="Print a script for the lattice estimator.")
+@_options.as_json
+def command(params: str | None, assignments: tuple[str, ...], script: bool, as_json: bool) -> None:
+    """Show each set's claimed security beside a fit of the lattice estimator."""
+    if params is None and (script or assignments):
+        raise InputError(f"{'--script' if script else '--set'} needs --params.")
+    if script and as_json:
+        raise InputError("--script prints Python, so it cannot go with --json.")
+    sets = (
+        loadable(known_sets(), load_parameters)
+        if params is None
+        else [load_parameters(params, assignments)]
+    )
+    if script:
+        click.echo(estimator_script(sets[0]), nl=False)
+    elif as_json:
+        entries = [
+            {"name": one.name, "claim": one.security and one.security.model_dump(mode="json")}
+            | vars(bracket(one.settings))
+            for one in sets
+        ]
+        print_json({"format": 1, "sets": entries})
+    else:
+        rows = [
+            (one.name, f"{one.security.bits:g}" if one.security else "", str(bracket(one.settings)))
+            for one in sets
+        ]
+        print_columns([("set", "claim", "by Concrete's fit of the lattice estimator"), *rows])

@@ -1,0 +1,27 @@
+"""Compares techniques on equal terms: optimises each for one table, then measures the winners.
+
+winner = optimise("ks-pbs", 4, Targets(log2_failure=-64, security=128))
+winner.params, winner.seconds, winner.log2_failure
+"""
+
+from toruslab.compare.comparison import Comparison, Effort, compare
+from toruslab.compare.optimiser import Excluded, UnreachableError, Winner, optimise
+from toruslab.compare.speed import Speed
+from toruslab.compare.tables import Function, tabulate
+from toruslab.compare.targets import Targets
+from toruslab.compare.verification import Row
+
+__all__ = [
+    "Comparison",
+    "Effort",
+    "Excluded",
+    "Function",
+    "Row",
+    "Speed",
+    "Targets",
+    "UnreachableError",
+    "Winner",
+    "compare",
+    "optimise",
+    "tabulate",
+]

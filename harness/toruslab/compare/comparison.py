@@ -1,0 +1,303 @@
+"""A whole comparison: optimise each technique, choose the rows, measure, and search again."""
+
+import logging
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from toruslab import _core
+from toruslab.compare import space
+from toruslab.compare.optimiser import Excluded, Optimiser, UnreachableError, Winner
+from toruslab.compare.speed import Speed
+from toruslab.compare.tables import Function
+from toruslab.compare.targets import Targets
+from toruslab.compare.verification import FEWEST_TRIALS, Check, Row, Verifier
+from toruslab.errors import BAD_INPUT, InputError, NotEnoughMemoryError, check_range, unknown_name
+from toruslab.machine import Host
+from toruslab.measure import check_fits, needs
+from toruslab.measure.measurement import MAX_SAMPLES, MAX_SEED
+from toruslab.parameters import ParameterSet, Value
+from toruslab.units import format_seconds, format_size
+
+DEFAULT_SECONDS = 100
+MOST_SEARCHES_AGAIN = 2
+
+# A row that rests on another estimate of security must gain this much to be shown.
+_WORTH_LEAVING_THE_FIT = 1.05
+# The trials, a warm-up and one round.
+_FEWEST_EVALUATIONS = FEWEST_TRIALS + 2
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How much is measured, and with what."""
+
+    seconds: float = DEFAULT_SECONDS
+    """For all the measuring. Rows that are too slow for it are left out."""
+    samples: int | None = None
+    """Trials a row, however long they take. By default, as many as there is time for."""
+    seed: int = 1
+    threads: int = 1
+    kernel: str | None = None
+    calibrate: bool = True
+    """Otherwise the search uses fixed rates, and picks the same sets on every machine."""
+
+    def __post_init__(self) -> None:
+        if not 0 < self.seconds <= 1e7:
+            raise InputError(f"--seconds is {self.seconds:g}, but must be above 0 and at most 1e7.")
+        if self.samples is not None:
+            check_range("samples", self.samples, FEWEST_TRIALS, min(MAX_SAMPLES, 10**7))
+        check_range("seed", self.seed, 0, MAX_SEED)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    function: Function
+    targets: Targets
+    rows: list[Row]
+    """The best first, by what was measured."""
+    excluded: list[Excluded]
+    fixed_set: str | None = None
+    """The name of the set that every row was held to, in place of the targets."""
+
+    @property
+    def best(self) -> dict[str, Row]:
+        """The best row of each encoding, and the best inside the security fit."""
+        best: dict[str, Row] = {}
+        for row in self.rows:
+            best.setdefault(row.winner.encoding, row)
+        inside = (row for row in self.rows if row.winner.security.inside_fit)
+        if row_inside := next((row for row in inside if row.winner.security.reached), None):
+            best["inside the security fit"] = row_inside
+        return best
+
+
+def compare(
+    function: Function,
+    targets: Targets | None = None,
+    effort: Effort | None = None,
+    *,
+    techniques: Sequence[str] = (),
+    rotations: Sequence[str] = (),
+    params: ParameterSet | None = None,
+    pinned: Mapping[str, Value] | None = None,
+    host: Host | None = None,
+) -> Comparison:
+    """Compares `techniques`, by default all that take a table. It takes no lock on the machine.
+
+    With `rotations`, each of those has a row under each technique. Otherwise a technique shows its
+    best rotation. `pinned` settings are not searched, and with `params` nothing is.
+    Raises UnreachableError, with the nearest targets that can be met, if no row is left.
+    """
+    targets, effort = targets or Targets(), effort or Effort()
+    host = host or Host()
+    host.kernel(effort.kernel)
+    check_range("threads", effort.threads, 1, 1024)
+    entries = {entry.name: entry for entry in _core.techniques()}
+    rotations = [*dict.fromkeys(rotations)]
+    _check_names("technique", techniques, entries)
+    _check_names("rotation", rotations, space.rotations())
+    pinned = dict(pinned or {})
+    _check_pinned(pinned)
+    if "rotation.method" in pinned:
+        rotations = rotations or [str(pinned["rotation.method"])]
+    names = [*dict.fromkeys(techniques)] or [n for n, entry in entries.items() if entry.takes_table]
+
+    started = time.monotonic()
+    speed = Speed(host, effort.kernel) if effort.calibrate else Speed()
+    run = _Run(function, targets, effort, host, speed, pinned, params)
+    winners = []
+    for name in names:
+        if not entries[name].takes_table:
+            run.excluded.append(Excluded(name, None, "computes a fixed function."))
+        elif params:
+            winners += run.on_fixed_set(name, params, rotations)
+        else:
+            winners += run.search(name, rotations or space.rotations())
+    winners = run.affordable(winners if params else run.chosen(winners, every=bool(rotations)))
+    if winners:
+        waited = format_seconds(time.monotonic() - started)
+        _log.info("Chose %d sets in %s. Measuring them.", len(winners), waited)
+    if not (rows := run.measure(winners)):
+        raise _nothing_left(run.excluded, targets)
+    return Comparison(function, targets, rows, run.excluded, params and params.name)
+
+
+@dataclass
+class _Run:
+    function: Function
+    targets: Targets
+    effort: Effort
+    host: Host
+    speed: Speed
+    pinned: Mapping[str, Value]
+    params: ParameterSet | None
+    excluded: list[Excluded] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        effort = self.effort
+        self._verifier = Verifier(self.host, effort.seed, effort.threads, effort.kernel)
+
+    def search(self, technique: str, rotations: Sequence[str]) -> list[Winner]:
+        if technique in space.searched_techniques():
+            _log.info("Searching for %s.", technique)
+        winners, excluded = self._optimiser(technique).winners(rotations)
+        # Where no rotation serves, the first one's reason stands for the technique.
+        self.excluded += excluded if winners else [replace(excluded[0], rotation=None)]
+        return winners
+
+    def on_fixed_set(
+        self, technique: str, params: ParameterSet, rotations: Sequence[str]
+    ) -> list[Winner]:
+        if technique not in space.searched_techniques():
+            return self.search(technique, rotations)
+        optimiser, winners = self._optimiser(technique), []
+        for rotation in rotations or [str(params["rotation.method"])]:
+            try:
+                changed = params.with_settings(optimiser.fixed | {"rotation.method": rotation})
+                winners.append(optimiser.on(changed))
+            except BAD_INPUT as error:
+                self.excluded.append(Excluded(technique, rotation, f"refuses the set: {error}"))
+        return winners
+
+    def chosen(self, winners: Sequence[Winner], *, every: bool) -> list[Winner]:
+        """Each technique's best inside the fit and beyond it, and the best of each encoding."""
+        ranked = sorted(winners, key=lambda winner: winner.cost)
+        best: dict[tuple[object, ...], Winner] = {}
+        for winner in ranked:
+            if every:
+                best.setdefault((winner.technique, winner.rotation), winner)
+            if winner.security.inside_fit:
+                best.setdefault((winner.technique,), winner)
+                best.setdefault((winner.encoding,), winner)
+        for winner in ranked:
+            for group in (winner.technique, winner.encoding):
+                rival = best.get((group,))
+                if not rival or winner.cost * _WORTH_LEAVING_THE_FIT < rival.cost:
+                    best.setdefault((group, None), winner)
+        kept = [winner for winner in ranked if any(winner is one for one in best.values())]
+        named = {(winner.technique, winner.rotation) for winner in kept}
+        for winner in ranked:
+            if (winner.technique, winner.rotation) not in named:
+                named.add((winner.technique, winner.rotation))
+                self._exclude(winner, "meets the targets, but gains nothing on another rotation")
+        return kept
+
+    def affordable(self, winners: Sequence[Winner]) -> list[Winner]:
+        """Those that fit in memory and, from the fastest on, in the time for measuring."""
+        kept, left = [], self.effort.seconds
+        for winner in sorted(winners, key=lambda winner: winner.seconds):
+            try:
+                check_fits(self._verifier.measurement(winner), self.host)
+            except NotEnoughMemoryError as error:
+                self._exclude(winner, f"needs {format_size(error.need_bytes)} of memory to run")
+                continue
+            left -= _FEWEST_EVALUATIONS * winner.seconds + self._keygen_seconds(winner)
+            if left < 0 and (kept or winner.seconds > self.effort.seconds):
+                self._exclude(winner, "is too slow to measure without more --seconds")
+            else:
+                kept.append(winner)
+        return kept
+
+    def measure(self, winners: Sequence[Winner]) -> list[Row]:
+        # Keys are made twice, and each row needs a few evaluations. All share what is left.
+        spare = self.effort.seconds - sum(
+            self._keygen_seconds(winner) + _FEWEST_EVALUATIONS * winner.seconds
+            for winner in winners
+        )
+        share = max(spare, 0) / max(len(winners), 1) / 2
+        checks = [
+            check
+            for winner in winners
+            if (check := self._check(winner, share + FEWEST_TRIALS * winner.seconds))
+        ]
+        seconds = sum(share + 2 * check.winner.seconds for check in checks)
+        return sorted(self._verifier.rows(checks, self.targets, seconds), key=self._rank)
+
+    def _check(self, winner: Winner, seconds: float) -> Check | None:
+        """Searches again, with the model corrected, while the measurement rules the target out."""
+        ratio = 1.0
+        for searches_left in range(MOST_SEARCHES_AGAIN, -1, -1):
+            check = self._verifier.check(winner, seconds, self.effort.samples)
+            if self.params or not check.rules_out(self.targets.log2_failure):
+                return check
+            ratio = max(ratio * 1.05, check.correction)
+            found = (
+                f"has about {ratio:.2f} times its predicted variance, which rules the target out"
+            )
+            again = (
+                self._optimiser(winner.technique, ratio).improve(winner) if searches_left else None
+            )
+            if again is None or not self.affordable([again]):
+                break
+            _log.info("%s with %s %s. Searched again.", winner.technique, winner.rotation, found)
+            winner = again
+        self._exclude(winner, found)
+        return None
+
+    def _rank(self, row: Row) -> float:
+        if self.targets.objective == "key-size":
+            return row["key_bytes"].value
+        if self.targets.objective == "throughput":
+            return -row["throughput"].value
+        return row["seconds"].value
+
+    def _keygen_seconds(self, winner: Winner) -> float:
+        sizes = replace(self._verifier.measurement(winner), probes=("size",))
+        return 2 * needs([sizes], self.host).seconds
+
+    def _optimiser(self, technique: str, variance_ratio: float = 1) -> Optimiser:
+        return Optimiser(
+            technique,
+            self.function,
+            self.targets,
+            self.speed,
+            {key: [value] for key, value in self.pinned.items()},
+            threads=self.effort.threads,
+            variance_ratio=variance_ratio,
+        )
+
+    def _exclude(self, winner: Winner, reason: str) -> None:
+        figures = f"{format_seconds(winner.seconds)}, keys of {format_size(winner.key_bytes)}"
+        self.excluded.append(
+            Excluded(winner.technique, winner.rotation, f"{reason} (predicted: {figures}).")
+        )
+
+
+def _check_names(kind: str, names: Iterable[str], known: Iterable[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise unknown_name(kind, name, known)
+
+
+def _check_pinned(pinned: Mapping[str, Value]) -> None:
+    """Refuses an unknown key or a bad value now, and not once for each technique."""
+    for key, value in pinned.items():
+        if key.endswith(".log2_sigma") or (key.startswith("table.") and key.endswith("_bits")):
+            raise InputError(f"{key} follows from the table and the targets. Fix it with --params.")
+        try:
+            ParameterSet("--set", {key: value})
+        except InputError as error:
+            if "missing_key" not in str(error):
+                raise
+
+
+def _nothing_left(excluded: Sequence[Excluded], targets: Targets) -> UnreachableError:
+    near = [(one, one.nearest) for one in excluded if one.nearest]
+    if not near:
+        excluded = [one for one in excluded if "no search rule" not in one.reason] or excluded
+        reasons = " ".join(f"{one.technique} {one.reason}" for one in excluded[:3])
+        return UnreachableError(f"no technique is left to compare. {reasons}", None)
+    one, nearest = min(near, key=lambda pair: (pair[1].log2_failure, pair[1].max_key_bytes))
+    options = []
+    if nearest.log2_failure != targets.log2_failure:
+        options.append(f"--failure {nearest.log2_failure:g}")
+    if nearest.max_key_bytes != targets.max_key_bytes:
+        options.append(f"--max-key-size {nearest.max_key_bytes >> 20}MiB")
+    return UnreachableError(
+        f"no technique meets the targets ({targets}). The nearest that can be met is "
+        f"{' '.join(options)}, by {one.technique}.",
+        nearest,
+    )

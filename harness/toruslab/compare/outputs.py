@@ -1,0 +1,291 @@
+"""A comparison as JSON, as a table for a paper, as a plot, and as parameter files."""
+
+import io
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from toruslab import _core
+from toruslab.compare.comparison import Comparison
+from toruslab.compare.optimiser import Excluded, Winner
+from toruslab.compare.verification import Row
+from toruslab.data import data_files
+from toruslab.files import read_text, write_atomically
+from toruslab.measure.store import to_json
+from toruslab.parameters import ParameterSet
+from toruslab.report.grid import Column, Entry, Grid
+from toruslab.report.latex import to_latex
+from toruslab.report.markdown import to_markdown
+from toruslab.report.spreadsheets import as_text, to_csv
+from toruslab.units import format_seconds, format_size
+
+_MAX_BIBLIOGRAPHY_BYTES = 1 << 20
+_BIBLIOGRAPHY_KEY = re.compile(r"@\w+\s*\{\s*([\w:-]+)\s*,")
+_MARKS = {
+    "†": "Block keys lie outside the security fit. The row rests on lmss23's estimate.",
+    "?": "The timing has few rounds, drifted, or has a wide interval.",
+    "¶": "Timed through Python code.",
+}
+_CSV_METRICS = {
+    "seconds": True,
+    "predicted_seconds": False,
+    "throughput": False,
+    "key_bytes": False,
+    "held_key_bytes": False,
+    "seeded_key_bytes": False,
+    "ciphertext_bytes": False,
+    "predicted_log2_failure": False,
+    "extrapolated_log2_failure": True,
+    "decisive_variance": True,
+    "predicted_decisive_variance": False,
+    "trials": False,
+    "wrong": False,
+}
+"""With whether each has an interval."""
+
+
+def as_json(comparison: Comparison) -> dict[str, Any]:
+    rows = [
+        json.loads(to_json(row.record))
+        | {
+            "rotation": row.winner.rotation,
+            "encoding": row.winner.encoding,
+            "security_fit": vars(row.winner.security),
+            "remarks": row.remarks,
+            "cite": cites(row.winner),
+            "file": f"sets/{name}.toml",
+        }
+        for name, row in zip(file_names(comparison.rows), comparison.rows, strict=True)
+    ]
+    return {
+        "format": 1,
+        "caption": caption(comparison),
+        "targets": None if comparison.fixed_set else vars(comparison.targets),
+        "rows": rows,
+        "best": {group: comparison.rows.index(row) for group, row in comparison.best.items()},
+        "excluded": [
+            {"technique": one.technique, "rotation": one.rotation, "reason": sentence(one)}
+            for one in comparison.excluded
+        ],
+    }
+
+
+def sentence(excluded: Excluded) -> str:
+    rotation = f" with {excluded.rotation}" if excluded.rotation else ""
+    return f"{excluded.technique}{rotation} {excluded.reason}"
+
+
+def label(row: Row) -> str:
+    extension = "+ext" if row.winner.params["rotation.extension"] else ""
+    return f"{row.winner.technique} with {row.winner.rotation}{extension}"
+
+
+def caption(comparison: Comparison) -> str:
+    record, fixed = comparison.rows[0].record, comparison.fixed_set
+    targets = comparison.targets
+    terms = f"Parameters: {fixed}" if fixed else f"Best {targets.objective} for {targets}"
+    threads = f"{record.threads} thread{'s' * (record.threads > 1)}"
+    return (
+        f"Evaluating {comparison.function}. {terms}. "
+        f"{record.machine.cpu}, kernel {record.kernel}, {threads}."
+    )
+
+
+def grid(comparison: Comparison) -> Grid:
+    headings = ["Technique", "Rotation", "Input", "Time", "Per second", "Keys", "As held"]
+    headings += ["log2 failure", "Extrapolated", "Trials"]
+    headings += ["Security"] if comparison.fixed_set else []
+    rows = [_entries(row, with_security=bool(comparison.fixed_set)) for row in comparison.rows]
+    used = {mark for row in rows for entry in row for mark in entry.marks}
+    notes = [
+        "Times are measured. The failure rate is the model's. Beside it is the range that the "
+        "noise measured at the next rotation allows (95%), an extrapolation along a Gaussian tail.",
+        *(f"{mark} {meaning}" for mark, meaning in _MARKS.items() if mark in used),
+        *(f"{label(row)}: {remark}" for row in comparison.rows for remark in row.remarks),
+    ]
+    return Grid(caption(comparison), [Column(heading) for heading in headings], rows, 3, notes)
+
+
+def _entries(row: Row, *, with_security: bool) -> list[Entry]:
+    winner, allowed = row.winner, row["extrapolated_log2_failure"]
+    params, flags = winner.params, row.record.timing.flags if row.record.timing else ()
+    parts = 1 << int(params["rotation.extension"])
+    encoding = f"base {params['base']}" if winner.encoding == "digits" else winner.encoding
+    rate = row["throughput"].value
+    own, of_steps = _cites(winner)
+    entries = [
+        Entry(winner.technique, cites=own),
+        Entry(
+            winner.rotation + (f" ×{parts}" if parts > 1 else ""),
+            "" if winner.security.inside_fit else "†",
+            cites=of_steps,
+        ),
+        Entry(encoding),
+        Entry(
+            format_seconds(row["seconds"].value),
+            "?" * bool({*flags} - {"python"}) + "¶" * ("python" in flags),
+        ),
+        Entry(f"{rate:.3g}" if rate < 100 else f"{rate:.0f}"),
+        Entry(format_size(winner.key_bytes)),
+        Entry(format_size(winner.held_key_bytes)),
+        Entry(_log2(winner.log2_failure)),
+        Entry(f"{_log2(allowed.low)} to {_log2(allowed.high)}"),
+        Entry(f"{row.record.samples}"),
+    ]
+    if with_security:
+        entries.append(Entry(str(winner.security).partition(",")[0]))
+    return entries
+
+
+def _log2(value: float) -> str:
+    text = "<-9999" if value < -9999 else f"{value:.1f}" if value > -100 else f"{value:.0f}"
+    return text.replace("-", "−")
+
+
+def bibliography() -> str:
+    """Ours, and the `references.bib` of any paper's folder."""
+    shipped = resources.files(__package__).joinpath("references.bib").read_text("utf-8")
+    added = data_files("experiments", "*/references.bib").values()
+    return "\n".join([shipped, *(read_text(path, _MAX_BIBLIOGRAPHY_BYTES) for path in added)])
+
+
+def cites(winner: Winner) -> list[str]:
+    own, of_steps = _cites(winner)
+    return [*dict.fromkeys(own + of_steps)]
+
+
+def _cites(winner: Winner) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The bibliography's keys that the technique names as its source, and that its steps do."""
+    known = _BIBLIOGRAPHY_KEY.findall(bibliography())
+
+    def named(*sources: str) -> tuple[str, ...]:
+        words = re.findall(r"[\w-]+", " ".join(sources))
+        return tuple(dict.fromkeys(word for word in words if word in known))
+
+    settings = winner.params.settings
+    steps = [rule.source for rule in _core.search_rules() if settings.get(rule.key) == rule.value]
+    steps += ["cggi20"] * (winner.rotation == "cggi") + ["ly23"] * bool(
+        settings["rotation.extension"]
+    )
+    [source] = (entry.source for entry in _core.techniques() if entry.name == winner.technique)
+    return named(source), named(*steps)
+
+
+def file_names(rows: Sequence[Row]) -> list[str]:
+    names = [re.sub(r"[^\w-]", "_", f"{r.winner.technique}-{r.winner.rotation}") for r in rows]
+    shared = {name for name, count in Counter(names).items() if count > 1}
+    return [
+        f"{name}-{row.winner.encoding.replace(' ', '-')}" if name in shared else name
+        for name, row in zip(names, rows, strict=True)
+    ]
+
+
+def write(comparison: Comparison, folder: Path) -> None:
+    """Replaces the files of these names in `folder`, and touches no others."""
+    table = grid(comparison)
+    excluded = [f"Left out: {sentence(one)}" for one in comparison.excluded]
+    best = [f"Best, {group}: {label(row)}." for group, row in comparison.best.items()]
+    whole = Grid(table.title, table.columns, table.rows, 3, [*table.notes, *best, *excluded])
+    power = re.compile(r"2\\textasciicircum\{\}(-[\d.]+)")
+    files: dict[str, str | bytes] = {
+        "comparison.json": json.dumps(as_json(comparison), indent=1, allow_nan=False) + "\n",
+        "comparison.csv": _csv(comparison),
+        "comparison.md": to_markdown([whole]),
+        "comparison.tex": power.sub(r"$2^{\1}$", to_latex([table])),
+        "references.bib": bibliography(),
+        **dict(zip(("comparison.png", "comparison.pdf"), _plot(comparison), strict=True)),
+    }
+    for name, row in zip(file_names(comparison.rows), comparison.rows, strict=True):
+        lut = "table.txt" if row.winner.table == comparison.function.table else "repeated-table.txt"
+        files[lut] = "".join(f"{value}\n" for value in row.winner.table)
+        command = f"toruslab eval {row.winner.technique} --params sets/{name}.toml --lut {lut}"
+        heading = (
+            f"# {command} --inputs 0,1\n# Security by Concrete's fit: {row.winner.security}.\n"
+        )
+        files[f"sets/{name}.toml"] = heading + to_toml(row.winner.params)
+    for name, content in files.items():
+        write_atomically(folder / name, content)
+
+
+def to_toml(params: ParameterSet) -> str:
+    """A file that loads as an equal set."""
+    content = {"description": params.description, **params.nested()}
+    if params.security:
+        content["security"] = params.security.model_dump(mode="json", exclude_defaults=True)
+
+    def lines(table: dict[str, Any], path: str) -> list[str]:
+        plain = {key: value for key, value in table.items() if not isinstance(value, dict)}
+        # JSON's numbers, truth values, strings and lists are TOML too.
+        found = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in plain.items()]
+        for key in (key for key in table if key not in plain):
+            found += ["", f"[{path}{key}]", *lines(table[key], f"{path}{key}.")]
+        return found
+
+    return "\n".join(lines(content, "")) + "\n"
+
+
+def _csv(comparison: Comparison) -> str:
+    header = ["technique", "rotation", "extension", "encoding", "base", "security"]
+    for name, has_interval in _CSV_METRICS.items():
+        header += [name, f"{name}_low", f"{name}_high"] if has_interval else [name]
+    rows = []
+    for name, row in zip(file_names(comparison.rows), comparison.rows, strict=True):
+        winner, params = row.winner, row.winner.params
+        texts = [winner.technique, winner.rotation, params["rotation.extension"], winner.encoding]
+        cells = [as_text(str(text)) for text in (*texts, params["base"], winner.security)]
+        for metric, has_interval in _CSV_METRICS.items():
+            ends = (row[metric].value, row[metric].low, row[metric].high)
+            cells += [f"{end:.12g}" for end in ends[: 3 if has_interval else 1]]
+        rows.append([*cells, " ".join(cites(winner)), f"sets/{name}.toml", caption(comparison)])
+    return to_csv([*header, "cite", "file", "caption"], rows)
+
+
+def _plot(comparison: Comparison) -> list[bytes]:
+    """Time against key size: a colour for each technique, and a marker for each encoding."""
+    import textwrap
+
+    import matplotlib as mpl
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import LogLocator
+
+    from toruslab.report.plots import STYLE
+
+    markers = {"one ciphertext": "o", "digits": "s", "bits": "^"}
+    techniques = [*dict.fromkeys(row.winner.technique for row in comparison.rows)]
+    palette = mpl.colormaps["tab10" if len(techniques) <= 10 else "tab20"]
+    with mpl.rc_context(STYLE):
+        figure = Figure(figsize=(7.2, 4.8), layout="constrained")
+        axes = figure.add_subplot(xscale="log", yscale="log")
+        axes.set(xlabel="Evaluation keys (MiB)", ylabel="Time (ms)")
+        figure.suptitle(textwrap.fill(caption(comparison), 105), size=8.5)
+        for row in comparison.rows:
+            colour = palette(techniques.index(row.winner.technique) % palette.N)
+            time = row["seconds"]
+            axes.errorbar(
+                max(row.winner.key_bytes / 2**20, 1e-3),
+                1e3 * time.value,
+                [[1e3 * (time.value - time.low)], [1e3 * (time.high - time.value)]],
+                color=colour,
+                marker=markers[row.winner.encoding],
+                mfc=colour if row.winner.security.inside_fit else "white",
+                linestyle="",
+                label=label(row),
+            )
+        for axis, (low, high) in ((axes.xaxis, axes.get_xlim()), (axes.yaxis, axes.get_ylim())):
+            steps = (1,) if high > 300 * low else (1, 2, 5) if high > 5 * low else range(1, 10)
+            axis.set_major_locator(LogLocator(subs=tuple(steps)))
+            axis.set_major_formatter("{x:g}")
+        axes.tick_params(which="minor", labelleft=False, labelbottom=False)
+        axes.grid()
+        title = "● one ciphertext  ■ digits  ▲ bits\nhollow: outside the security fit"
+        axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), title=title, title_fontsize=8)
+        files = []
+        for suffix, metadata in (("png", {}), ("pdf", {"CreationDate": None})):
+            output = io.BytesIO()
+            figure.savefig(output, format=suffix, dpi=150, metadata=metadata)
+            files.append(output.getvalue())
+        return files

@@ -1,0 +1,226 @@
+"""A local search for the cheapest point that meets a bound, over a space of black boxes.
+
+A gadget's base changes noise and hardly cost, and the LWE dimension trades the two in fine steps.
+So after every other move, `settle` tunes the bases and takes the least dimension that suffices. A
+move that saves cost but breaks the bound is followed by the moves that best repair it.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from toruslab.compare.space import DIMENSION, SHAPE, Point, Space, is_numeric
+
+# Settling wins back at most about this much of a move's cost.
+_RECOVERABLE = 1.25
+# A repair that gains less than this, in the logarithm of the variance, is getting nowhere.
+_LEAST_GAIN = 0.01
+
+
+class Score(NamedTuple):
+    excess: float
+    """Over the bound, about in the logarithm of a variance. Infinite for a refused set."""
+    cost: float
+
+    @property
+    def rank(self) -> tuple[float, float]:
+        return max(self.excess, 0), self.cost
+
+
+REFUSED = Score(math.inf, math.inf)
+
+
+class Search:
+    """It is deterministic, and asks `score` about each point once."""
+
+    def __init__(self, space: Space, score: Callable[[Point], Score], patience: int) -> None:
+        """After `patience` scores, a descent keeps what it has."""
+        self._space = space
+        self._score = score
+        self._patience = patience
+        self._scores: dict[frozenset[tuple[str, object]], Score] = {}
+
+    def score(self, point: Point) -> Score:
+        name = frozenset(point.items())
+        if (found := self._scores.get(name)) is None:
+            found = self._scores[name] = self._score(point)
+        return found
+
+    def minimise(self, start: Point, *, thorough: bool = True) -> Point:
+        """The best point found, or else the one nearest to the bound."""
+        best = self._repair(self._settle(self._buildable(self._space.complete(start))), math.inf)
+        while self.score(best).excess <= 0 and len(self._scores) < self._patience:
+            better = self._first_better(best, self._by_one_move(best))
+            if better is None and thorough:
+                better = self._first_better(best, self._by_repairs(best))
+            if better is None:
+                break
+            best = better
+        return best
+
+    def _first_better(self, best: Point, candidates: Iterable[Point]) -> Point | None:
+        for candidate in candidates:
+            if self.score(candidate).rank < self.score(best).rank:
+                return candidate
+            if len(self._scores) >= self._patience:
+                break
+        return None
+
+    def _by_one_move(self, best: Point) -> Iterator[Point]:
+        limit = self.score(best).cost * _RECOVERABLE
+        for moved in sorted(self._moves(best), key=lambda moved: self.score(moved).cost):
+            if self.score(moved).cost < limit:
+                yield self._settle(moved)
+        # A base does change cost a little, as by the width of an accumulator.
+        for key in self._bases(best):
+            for moved in self._neighbours(best, key):
+                yield self._least_dimension(moved)
+
+    def _by_repairs(self, best: Point) -> Iterator[Point]:
+        cost = self.score(best).cost
+        for moved in sorted(self._moves(best), key=lambda moved: self.score(moved).cost):
+            if self.score(moved).cost < cost * _RECOVERABLE:
+                changed = {key for key in moved if moved[key] != best.get(key)}
+                settled = self._settle(moved)
+                if self.score(settled).excess > 0:
+                    yield self._repair(self._tune(moved, self._bases(moved)), cost, changed)
+                else:
+                    yield from self._cheaper(settled, cost, changed)
+
+    def _cheaper(self, point: Point, ceiling: float, kept: set[str]) -> Iterator[Point]:
+        """Spends the room that a quieter move has made."""
+        for moved in self._moves(point, kept):
+            if self.score(moved).cost < min(ceiling, self.score(point).cost):
+                yield self._settle(moved)
+
+    def _repair(self, point: Point, ceiling: float, kept: Iterable[str] = ()) -> Point:
+        """Takes the moves that remove most excess for their cost, while that is below `ceiling`."""
+        while 0 < (now := self.score(point)).excess < math.inf:
+            offers = []
+            for moved in (*self._moves(point, set(kept)), self._walk(point, DIMENSION, 4)):
+                if self.score(moved).cost >= ceiling * _RECOVERABLE:
+                    continue
+                tuned = self._tune(moved, self._bases(moved, unlike=point))
+                then = self.score(tuned)
+                gain = now.excess - max(then.excess, 0)
+                if then.excess <= 0 or gain > _LEAST_GAIN:
+                    offers.append((gain / max(math.log(then.cost / now.cost), 0.01), tuned))
+            if not offers:
+                return self._settle(point)
+            point = max(offers, key=lambda offer: offer[0])[1]
+        return self._settle(point)
+
+    def _buildable(self, point: Point) -> Point:
+        """`point`, or one near it that is not refused: a wide table needs a longer accumulator."""
+        longer = [point]
+        for key in ("rotation.extension", "ring.degree"):
+            while (moved := self._shifted(longer[-1], key, 1)) is not None:
+                longer.append(moved)
+        candidates = (*longer, *self._moves(point))
+        return next((one for one in candidates if self.score(one) != REFUSED), point)
+
+    def _settle(self, point: Point) -> Point:
+        if self.score(point) == REFUSED:
+            return point
+        return self._least_dimension(self._tune(point, self._bases(point)))
+
+    def _tune(self, point: Point, keys: Iterable[str]) -> Point:
+        for key in keys:
+            for step in (1, -1):
+                if (tuned := self._walk(point, key, step)) is not point:
+                    point = tuned
+                    break
+        return point
+
+    def _walk(self, point: Point, key: str, step: int) -> Point:
+        """Along one key, while the excess falls. The dimension stops once there is none."""
+        while not (key == DIMENSION and self.score(point).excess <= 0):
+            moved = self._shifted(point, key, step)
+            if moved is None or self.score(moved).excess >= self.score(point).excess:
+                break
+            point = moved
+        return point
+
+    def _least_dimension(self, point: Point) -> Point:
+        """Noise first falls with the dimension and then rises, so one run of them suffices."""
+
+        def shifted(step: int) -> Point | None:
+            moved = self._shifted(point, DIMENSION, step)
+            if moved is None or self.score(moved).excess <= 0 or abs(step) > 1:
+                return moved
+            return self._tune(moved, ["keyswitch.log2_base"])
+
+        for step in (4, -4, 1, -1):
+            while self.score(point).excess > 0 and (moved := shifted(step)) is not None:
+                if self.score(moved).excess > self.score(point).excess - _LEAST_GAIN / 10:
+                    break
+                point = moved
+        for step in (-4, -1):
+            while self.score(point).excess <= 0 and (moved := shifted(step)) is not None:
+                if self.score(moved).excess > 0:
+                    break
+                point = moved
+        return point
+
+    def _bases(self, point: Point, unlike: Point | None = None) -> list[str]:
+        """The gadgets' bases: all, or those whose section, or ring, differs in `unlike`."""
+        keys = [key for key in point if key.endswith(".log2_base")]
+        if unlike is None:
+            return keys
+        changed = {key.partition(".")[0] for key in point if point[key] != unlike.get(key)}
+        if changed & {"ring", "torus_bits", "modulus_bits"}:
+            return keys
+        changed |= {"keyswitch"} if "lwe" in changed else set()
+        return [key for key in keys if key.partition(".")[0] in changed]
+
+    def _shifted(self, point: Point, key: str, step: int) -> Point | None:
+        values = self._space.ranges(point)[key]
+        index = values.index(point[key]) + step
+        return point | {key: values[index]} if 0 <= index < len(values) else None
+
+    def _neighbours(self, point: Point, key: str) -> list[Point]:
+        values = self._space.ranges(point)[key]
+        if not is_numeric(values):
+            return [point | {key: value} for value in values if value != point[key]]
+        return [moved for step in (-1, 1) if (moved := self._shifted(point, key, step))]
+
+    def _moves(self, point: Point, kept: Iterable[str] = ()) -> list[Point]:
+        """One step of any key but the dimension, the bases and those `kept`; and other rings."""
+        skipped = {DIMENSION, *self._bases(point), *kept}
+        moves = [
+            _with_fitting_bases(moved, point)
+            for key in point
+            if key not in skipped
+            for moved in self._neighbours(point, key)
+        ]
+        if not skipped & set(SHAPE[:2]):
+            moves += self._other_rings(point)
+        return [self._space.complete(moved) for moved in moves]
+
+    def _other_rings(self, point: Point) -> Iterator[Point]:
+        """Of a like dimension, with the extension that keeps the accumulator's length."""
+        ranges = self._space.ranges(point)
+        degree, rank, extension = (int(point[key]) for key in SHAPE)
+        for shift in (-2, -1, 1, 2):
+            other = int(degree * 2.0**shift)
+            if other not in ranges["ring.degree"]:
+                continue
+            for other_rank in ranges["ring.rank"]:
+                if 1 / 2 <= other * int(other_rank) / (degree * rank) <= 2:
+                    shape = (other, other_rank, max(extension - shift, 0))
+                    yield point | dict(zip(SHAPE, shape, strict=True))
+
+
+def _with_fitting_bases(moved: Point, before: Point) -> Point:
+    """A gadget's best base is about inverse to its levels plus one, and all must fit the word."""
+    word = int(moved.get("modulus_bits") or moved["torus_bits"])
+    for key in moved:
+        section, _, name = key.rpartition(".")
+        if name == "levels" and (base := f"{section}.log2_base") in moved:
+            levels, bits = int(moved[key]), int(moved.get(f"{section}.modulus_bits", word))
+            scaled = int(moved[base]) * (int(before[key]) + 1) / (levels + 1)
+            if moved.get("torus_bits") != before.get("torus_bits"):
+                scaled *= 1.6 if word == 64 and bits == word else 1
+                scaled = min(scaled, (bits - 4) / (levels + 0.5))
+            moved[base] = max(1, min(round(scaled), bits // levels))
+    return moved

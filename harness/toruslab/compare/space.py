@@ -1,0 +1,144 @@
+"""The parameter sets that the search may try for one technique."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+from toruslab import _core
+from toruslab.parameters import Value
+from toruslab.security import secrets
+
+Point = dict[str, Value]
+"""A value for each key that is searched. `Space.settings` adds the noise that security needs."""
+Ranges = Mapping[str, Sequence[Value]]
+
+DIMENSION = "lwe.dimension"
+SHAPE = ("ring.degree", "ring.rank", "rotation.extension")
+MAX_TABLE_SIZE = 1 << 20
+"""Of an accumulator. One such rotation takes about a minute."""
+
+_BASES = range(1, 31)
+_CORE: Ranges = {
+    "torus_bits": (64, 32),
+    # Every block length and unfolding up to 4 divides these.
+    DIMENSION: range(456, 2053, 12),
+    "ring.degree": tuple(1 << power for power in range(8, 16)),
+    "ring.rank": range(1, 7),
+    "rotation.extension": range(9),
+    "rotation.levels": range(1, 13),
+    "rotation.log2_base": _BASES,
+    "keyswitch.levels": range(1, 25),
+    "keyswitch.log2_base": _BASES,
+    "keyswitch.modulus_bits": (32,),
+}
+_STEPS = ("rotation.method", "modswitch.method", "keyswitch.method")
+# Its key is a ring key that is mostly known zeros, of which the security fit says nothing.
+_ONLY_ON_REQUEST = {("keyswitch.method", "ring")}
+# Nearly every technique can be built on this, and it lies near many optima.
+_START: Point = {
+    "torus_bits": 64,
+    DIMENSION: 840,
+    "ring.degree": 2048,
+    "ring.rank": 1,
+    "rotation.extension": 0,
+    "rotation.levels": 2,
+    "rotation.log2_base": 15,
+    "keyswitch.levels": 5,
+    "keyswitch.log2_base": 3,
+}
+_START_OF_A_GADGET = {"levels": 3, "log2_base": 9}
+# Below the fit no noise is enough. This much drowns every message, so no search stays there.
+_HOPELESS_LOG2_SIGMA = -2.0
+
+
+def rotations() -> list[str]:
+    """Every registered rotation, the default first."""
+    return [str(name) for name in _core.choices_of("rotation.method")]
+
+
+def searched_techniques() -> list[str]:
+    names = (str(rule.value) for rule in _core.search_rules() if rule.key == "technique")
+    return [*dict.fromkeys(names)]
+
+
+def is_numeric(values: Sequence[Value]) -> bool:
+    return not isinstance(values[0], bool | str)
+
+
+class Space:
+    """The library's own ranges, then those of the rules that hold, then the caller's `ranges`."""
+
+    def __init__(self, technique: str, security: int, ranges: Ranges) -> None:
+        self._security = security
+        self._given = ranges
+        self._rules = [
+            (rule.key, rule.value, {key: values for key, values in rule.ranges if values})
+            for rule in _core.search_rules()
+            if rule.key != "technique" or rule.value == technique
+        ]
+        self._steps = {
+            key: [name for name in _core.choices_of(key) if (key, name) not in _ONLY_ON_REQUEST]
+            for key in _STEPS
+        }
+        self._deciding = [*{key for key, _, _ in self._rules}]
+        self._known: dict[tuple[Value | None, ...], Ranges] = {}
+
+    def ranges(self, point: Mapping[str, Value]) -> Ranges:
+        """What may vary beside the choices that `point` has made."""
+        choices = tuple(map(point.get, self._deciding))
+        if choices not in self._known:
+            self._known[choices] = self._resolve(point)
+        return self._known[choices]
+
+    def complete(self, point: Mapping[str, Value]) -> Point:
+        """The nearest point of the space: with every key that applies, and no other."""
+        return {key: _nearest(key, values, point) for key, values in self.ranges(point).items()}
+
+    def settings(self, point: Point) -> Point:
+        """`point` with the least noise that is secure, rounded up to a hundredth of a bit."""
+        settings = dict(point)
+        for key in secrets(point):
+            least = min(key.least_log2_sigma(self._security), _HOPELESS_LOG2_SIGMA)
+            settings.setdefault(f"{key.section}.log2_sigma", math.ceil(least * 100) / 100)
+        return settings
+
+    def everything(self, chosen: Point | None = None) -> Iterator[Point]:
+        """Every point. Only a small space can be gone through."""
+        chosen = chosen or {}
+        ranges = self.ranges(chosen)
+        key = next((key for key in ranges if key not in chosen), None)
+        if key is None:
+            yield self.complete(chosen)
+            return
+        for value in ranges[key]:
+            yield from self.everything(chosen | {key: value})
+
+    def _resolve(self, point: Mapping[str, Value]) -> Ranges:
+        declared = {**self._steps, **_CORE}
+        waiting = sorted(self._rules, key=lambda rule: rule[0] != "technique")
+        # A technique's own ranges outrank its steps', and the caller's outrank both.
+        own: dict[str, Sequence[Value]] = {}
+        while True:
+            ranges = {**declared, **own, **self._given}
+            for rule in waiting:
+                key, value, _ = rule
+                if key == "technique" or (
+                    key in ranges and value in (None, _nearest(key, ranges[key], point))
+                ):
+                    break
+            else:
+                if "modulus_bits" in ranges:
+                    del ranges["torus_bits"]
+                return ranges
+            waiting.remove(rule)
+            (own if key == "technique" else declared).update(rule[2])
+
+
+def _nearest(key: str, values: Sequence[Value], point: Mapping[str, Value]) -> Value:
+    wanted = point.get(key, _START.get(key, _START_OF_A_GADGET.get(key.rpartition(".")[2])))
+    if wanted is not None and wanted in values:
+        return wanted
+    if not is_numeric(values):
+        return values[0]
+    if wanted is None:
+        return values[(len(values) - 1) // 2]
+    return min(values, key=lambda value: abs(float(value) - float(wanted)))

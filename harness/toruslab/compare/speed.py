@@ -1,0 +1,210 @@
+"""Predicts a time from operation counts, with rates from a short calibration."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from toruslab import _core
+from toruslab.compare.space import Point
+from toruslab.machine import Host
+from toruslab.measure.rounds import alternate
+from toruslab.parameters import Value
+
+
+class Work(NamedTuple):
+    """What a rotation's time is taken to be linear in."""
+
+    butterflies: float
+    """Over all transforms, N log2 N."""
+    products: float
+    """Coefficients that are multiplied in the transform."""
+    key_bytes: float
+    spilled_words: float
+    """Accumulator words that a step writes, for each doubling of the accumulator past 32 KiB."""
+    transforms: float
+
+
+# Seconds for each unit, on a Zen 1 core with the kernel avx2.
+_NOMINAL_ROTATION = Work(1e-10, 2e-10, 3e-11, 4e-10, 1.2e-7)
+_NOMINAL_SWITCH = (6.3e-11, 6e-8)
+_NOMINAL_GENERIC_FACTOR = 4.0
+
+# torus_bits, degree, rank, extension, levels and log2_base: the corners of where optima lie.
+_SHAPES = (
+    (64, 2048, 1, 0, 1, 23),
+    (64, 2048, 1, 0, 3, 12),
+    (64, 2048, 1, 2, 2, 15),
+    (64, 2048, 1, 4, 2, 15),
+    (64, 4096, 1, 0, 1, 22),
+    (64, 8192, 1, 1, 2, 15),
+    (64, 1024, 2, 1, 1, 23),
+    (64, 1024, 2, 0, 3, 12),
+    (64, 512, 4, 2, 1, 23),
+    (64, 512, 3, 0, 2, 12),
+    (64, 256, 5, 0, 1, 16),
+    (32, 1024, 1, 0, 3, 6),
+)
+_SHAPE_KEYS = (
+    "torus_bits",
+    "ring.degree",
+    "ring.rank",
+    "rotation.extension",
+    "rotation.levels",
+    "rotation.log2_base",
+)
+_BACK_END_KEYS = ("modulus_bits", "transform")
+_CALIBRATED = {
+    ("rotation.method", "cggi"),
+    ("rotation.key_storage", "auto"),
+    ("transform", "native"),
+}
+# The LWE dimension and the levels of a key switch from 2,048 words.
+_SWITCHES = ((900, 4), (456, 6))
+_FLOPS_A_SAMPLE = 1e8
+_ROUNDS = 3
+_ROUND_SECONDS = 0.005
+
+
+class Speed:
+    """`Speed()` has fixed rates, so a search with it gives the same on every machine."""
+
+    def __init__(self, host: Host | None = None, kernel: str | None = None) -> None:
+        """With a `host`, takes a few seconds to time short rotations and key switches there."""
+        self._host, self._kernel = host, kernel
+        self._rotation: Sequence[float] = _NOMINAL_ROTATION
+        self._switch: Sequence[float] = _NOMINAL_SWITCH
+        self._factors: dict[frozenset[tuple[str, Value]], float] = {}
+        if host is not None:
+            self._calibrate()
+        typical = _short_rotation({})
+        cost = _core.Assessor("pbs").assess(typical).cost
+        self._flop_seconds = self._rotation_seconds(typical, cost) / cost.flops
+
+    def seconds(
+        self, settings: Point, found: _core.Assessment, threads: int = 1, *, batched: bool = False
+    ) -> float:
+        """Of one evaluation. In a batch, threads share the evaluations and those share the key."""
+        whole, one = found.cost, found.rotation_cost
+        operations = whole.operations
+        rotations = operations.get("rotations", 0)
+        rotation = self._rotation_seconds(settings, one, found.batch_size if batched else 1)
+        rotation *= rotations * self._factor(settings)
+        rest = (
+            max(whole.flops - rotations * one.flops, 0) * self._flop_seconds
+            + max(whole.key_bytes_read - rotations * one.key_bytes_read, 0) * self._switch[0]
+            + operations.get("sample_additions", 0) * self._switch[1]
+        )
+        if batched:
+            return (rotation + rest) / threads
+        return rotation / min(threads, 1 << int(settings["rotation.extension"])) + rest
+
+    def _rotation_seconds(self, settings: Point, cost: _core.Cost, batch: int = 1) -> float:
+        work = _work(settings, cost, batch)
+        return sum(rate * amount for rate, amount in zip(self._rotation, work, strict=True))
+
+    def _factor(self, settings: Point) -> float:
+        """How much slower than its counts say another rotation or back end is. Timed once."""
+        own = {
+            key: value
+            for key, value in settings.items()
+            if (key in _BACK_END_KEYS or key.startswith("rotation."))
+            and key not in _SHAPE_KEYS
+            and (key, value) not in _CALIBRATED
+        }
+        if self._host is None or not own:
+            return _NOMINAL_GENERIC_FACTOR if own.keys() & _BACK_END_KEYS else 1
+        extended = {"rotation.extension": min(int(settings["rotation.extension"]), 1)}
+        name = frozenset((own | extended).items())
+        if name not in self._factors:
+            sets = [_short_rotation(own | extended), _short_rotation(extended)]
+            try:
+                costs = [_core.Assessor("pbs").assess(one).cost for one in sets]
+            except _core.ParameterError:
+                return 1
+            measured = self._time([("pbs", one) for one in sets])
+            predicted = list(map(self._rotation_seconds, sets, costs))
+            self._factors[name] = (measured[0] / predicted[0]) / (measured[1] / predicted[1])
+        return self._factors[name]
+
+    def _calibrate(self) -> None:
+        sets = [_short_rotation(dict(zip(_SHAPE_KEYS, shape, strict=True))) for shape in _SHAPES]
+        switches = [
+            _short_rotation({})
+            | {"lwe.dimension": dimension, "keyswitch.levels": levels}
+            | {"keyswitch.log2_base": 3, "keyswitch.modulus_bits": 32}
+            for dimension, levels in _SWITCHES
+        ]
+        # In turn with the rotations, a switch finds its key as far from the core as in real use.
+        seconds = self._time(
+            [*(("pbs", one) for one in sets), *(("keyswitch", s) for s in switches)]
+        )
+        works = [_work(one, _core.Assessor("pbs").assess(one).cost) for one in sets]
+        self._rotation = _fit(works, seconds[: len(sets)])
+        costs = [_core.Assessor("keyswitch").assess(one).cost for one in switches]
+        sums = [(cost.key_bytes_read, cost.operations["sample_additions"]) for cost in costs]
+        self._switch = _fit(sums, seconds[len(sets) :])
+
+    def _time(self, contenders: Sequence[tuple[str, Point]]) -> list[float]:
+        host = self._host
+        assert host is not None
+        huge_pages = host.hardware.huge_pages is not False
+        kernel = host.kernel(self._kernel)
+        keys = _core.KeyStore(0, kernel=kernel, threads=host.cores, huge_pages=huge_pages)
+        with host.confined(host.cores, for_timing=True):
+            timers = [
+                _core.Timer(_core.Technique(name, _core.Parameters(settings)), keys)
+                for name, settings in contenders
+            ]
+        with host.pinned(1):
+            rounds = alternate([partial(timer.run, _ROUND_SECONDS) for timer in timers], _ROUNDS)
+        # Other load only ever adds time, and less to the process's own than to the clock's.
+        return [min(min(t.seconds, t.cpu_seconds) for t in timings) for timings in rounds]
+
+
+def _short_rotation(changes: Mapping[str, Value]) -> Point:
+    """An insecure set whose rotation takes some milliseconds."""
+    settings: Point = {
+        **dict(zip(_SHAPE_KEYS, _SHAPES[0], strict=True)),
+        "lwe.dimension": 60,
+        "lwe.log2_sigma": -20,
+        **changes,
+    }
+    if "modulus_bits" in settings:
+        del settings["torus_bits"]
+    # The noise decides how the key is stored, so it is about that of a secure set.
+    bits = int(settings.get("torus_bits") or settings["modulus_bits"])
+    dimension = int(settings["ring.degree"]) * int(settings["ring.rank"])
+    settings["ring.log2_sigma"] = max(-dimension / 40, 2 - bits)
+    try:
+        flops = _core.Assessor("pbs").assess(settings).cost.flops
+    except _core.ParameterError:
+        return settings
+    return settings | {"lwe.dimension": 60 * max(1, round(_FLOPS_A_SAMPLE / max(flops, 1e7)))}
+
+
+def _work(settings: Point, cost: _core.Cost, batch: int = 1) -> Work:
+    degree, polynomials = int(settings["ring.degree"]), int(settings["ring.rank"]) + 1
+    operations = cost.operations
+    products = operations.get("pointwise_products", 0) * degree
+    # Whatever flops the products leave are taken for transforms, as `transform_flops` counts them.
+    transforms = max(cost.flops - 4 * products, 0) / (2.5 * degree * math.log2(degree / 2))
+    words = degree * polynomials
+    doublings = max(0, math.log2(words / 4096) + int(settings["rotation.extension"]))
+    return Work(
+        transforms * degree * math.log2(degree),
+        products,
+        cost.key_bytes_read / batch,
+        operations.get("external_products", 0) * words * doublings,
+        transforms,
+    )
+
+
+def _fit(amounts: Sequence[Sequence[float]], seconds: Sequence[float]) -> list[float]:
+    """The rates, none negative, with the least squared relative error."""
+    import numpy as np
+    from scipy.optimize import nnls
+
+    relative = np.array(amounts) / np.array(seconds)[:, None]
+    scales = relative.max(axis=0)
+    return [float(rate) for rate in nnls(relative / scales, np.ones(len(seconds)))[0] / scales]

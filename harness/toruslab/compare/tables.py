@@ -1,0 +1,246 @@
+"""The function to compare on, from a table or from a formula. A formula is read, never run."""
+
+import ast
+import logging
+import math
+import operator
+import random
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+from toruslab.errors import InputError, check_range, unknown_name
+from toruslab.table_files import MAX_ENTRIES, VALUE_BITS
+
+MAX_BITS = MAX_ENTRIES.bit_length() - 1
+MAX_FORMULA_LENGTH = 1000
+MAX_NUMBER_BITS = 1024
+
+_Formula = Callable[[int], Any]
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Function:
+    """Entry x of `table` is the output for input x."""
+
+    table: tuple[int, ...]
+    output_bits: int
+    description: str
+
+    def __post_init__(self) -> None:
+        size = len(self.table)
+        if not 2 <= size <= MAX_ENTRIES or size & (size - 1):
+            raise InputError(
+                f"the table has {size} entries, but must have a power of two from 2 to "
+                f"{MAX_ENTRIES}."
+            )
+        check_range("the number of output bits", self.output_bits, 1, VALUE_BITS)
+        for x, value in enumerate(self.table):
+            if value < 0 or value >> self.output_bits:
+                raise InputError(
+                    f"table_value: entry {x} of the table is {value}, which does not fit "
+                    f"{self.output_bits} output bits."
+                )
+
+    @property
+    def input_bits(self) -> int:
+        return len(self.table).bit_length() - 1
+
+    @property
+    def bits(self) -> int:
+        """What one ciphertext must hold, to be both the input and the output."""
+        return max(self.input_bits, self.output_bits)
+
+    def __str__(self) -> str:
+        return f"{self.description}, {self.input_bits} bits to {self.output_bits}"
+
+    @classmethod
+    def of(cls, table: tuple[int, ...], description: str, output_bits: int | None = None) -> Self:
+        """By default the outputs have as many bits as the largest needs."""
+        needed = max(max(table, default=0).bit_length(), 1)
+        return cls(table, needed if output_bits is None else output_bits, description)
+
+    @classmethod
+    def random(cls, bits: int, output_bits: int | None = None) -> Self:
+        """A fixed pseudo-random table, a permutation if the widths are equal."""
+        check_range("the number of bits", bits, 1, MAX_BITS)
+        width = bits if output_bits is None else output_bits
+        check_range("the number of output bits", width, 1, VALUE_BITS)
+        generator = random.Random(bits)
+        # Only `random()` keeps its stream from one Python to the next.
+        order = sorted(range(1 << bits), key=lambda _: generator.random())
+        table = ((x | int(generator.random() * 2**53) << bits) % 2**width for x in order)
+        return cls(tuple(table), width, "a pseudo-random table")
+
+
+def tabulate(
+    formula: str, bits: int, *, signed: bool = False, output_bits: int | None = None
+) -> Function:
+    """The table of a formula in `x`, rounded to the nearest whole numbers.
+
+    If `signed`, inputs and outputs are in two's complement, and outputs are at least as wide.
+    """
+    check_range("the number of bits", bits, 1, MAX_BITS)
+    if output_bits is not None:
+        check_range("the number of output bits", output_bits, 1, VALUE_BITS)
+    function = _parse(formula)
+    size = 1 << bits
+    inputs = [x - size if signed and x >= size // 2 else x for x in range(size)]
+    values = [_value(function, x) for x in inputs]
+
+    def width(value: int) -> int:
+        return (~value if value < 0 else value).bit_length() + signed
+
+    x, value = min(zip(inputs, values, strict=True), key=lambda pair: pair[1])
+    if value < 0 and not signed:
+        raise InputError(f"--function gives {value} at x = {x}. Add --signed, or take it % 2**M.")
+    x, value = max(zip(inputs, values, strict=True), key=lambda pair: width(pair[1]))
+    room = output_bits or VALUE_BITS
+    if width(value) > room:
+        raise InputError(
+            f"--function needs {width(value)} bits at x = {x}, but outputs have at most {room}. "
+            f"Clip it, or take it % 2**{room - signed}."
+        )
+    room = output_bits or max(width(value), bits if signed else 1)
+    description = " ".join(formula.split()) + (", signed" if signed else "")
+    return Function(tuple(value % (1 << room) for value in values), room, description)
+
+
+def _value(function: _Formula, x: int) -> int:
+    try:
+        value = function(x)
+        return int(value) if isinstance(value, int) else math.floor(value + 0.5)
+    except (ArithmeticError, TypeError, ValueError) as error:
+        problem = error.args[-1] if error.args else type(error).__name__
+        raise InputError(f"--function fails at x = {x}: {problem}.") from error
+
+
+def _bounded(number: Any) -> Any:
+    if isinstance(number, complex):
+        raise ValueError("the result is not real")
+    if isinstance(number, int) and number.bit_length() > MAX_NUMBER_BITS:
+        raise OverflowError(f"a number has more than {MAX_NUMBER_BITS} bits")
+    return number
+
+
+def _power(base: Any, exponent: Any, modulus: Any = None) -> Any:
+    if modulus is None and isinstance(base, int) and isinstance(exponent, int):
+        _shift(1, max(0, (base.bit_length() - 1) * exponent))
+    return pow(base, exponent, modulus)
+
+
+def _shift(number: Any, places: Any) -> Any:
+    return _bounded(number << min(places, MAX_NUMBER_BITS))
+
+
+_OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+    ast.Pow: _power,
+    ast.LShift: _shift,
+    ast.RShift: operator.rshift,
+    ast.BitAnd: operator.and_,
+    ast.BitOr: operator.or_,
+    ast.BitXor: operator.xor,
+    ast.UAdd: operator.pos,
+    ast.USub: operator.neg,
+    ast.Invert: lambda number: ~+number,
+    ast.Not: operator.not_,
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
+_FROM_MATH = "ceil floor sqrt isqrt exp log log2 log10 sin cos tan atan tanh erf gcd"
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **{name: getattr(math, name) for name in _FROM_MATH.split()},
+    "abs": abs,
+    "min": min,
+    "max": max,
+    "int": math.trunc,
+    "round": lambda number: math.floor(number + 0.5),
+    "pow": _power,
+    "clip": lambda number, low, high: max(low, min(number, high)),
+    "sign": lambda number: (number > 0) - (number < 0),
+    "sigmoid": lambda number: (1 + math.tanh(number / 2)) / 2,
+    "popcount": lambda number: operator.index(number).bit_count(),
+}
+_CONSTANTS = {"pi": math.pi, "e": math.e}
+
+
+def _parse(formula: str) -> _Formula:
+    if len(formula) > MAX_FORMULA_LENGTH:
+        raise InputError(
+            f"--function has {len(formula)} characters, but the limit is {MAX_FORMULA_LENGTH}."
+        )
+    try:
+        tree = ast.parse(formula.strip(), mode="eval").body
+        _check_depth(tree)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        problem = error.msg if isinstance(error, SyntaxError) else error
+        raise InputError(f"--function {formula!r:.80} is not a formula: {problem}.") from error
+    return _compile(tree)
+
+
+def _check_depth(node: ast.AST, room: int = 100) -> None:
+    if room == 0:
+        raise ValueError("it is nested more than 100 deep")
+    for child in ast.iter_child_nodes(node):
+        _check_depth(child, room - 1)
+
+
+def _compile(node: ast.expr) -> _Formula:
+    match node:
+        case ast.Constant(int() | float() as number):
+            return lambda _: _bounded(number)
+        case ast.Name("x"):
+            return lambda x: x
+        case ast.Name(name):
+            if name not in _CONSTANTS:
+                raise unknown_name("name in --function", name, ["x", *_CONSTANTS])
+            return lambda _: _CONSTANTS[name]
+        case ast.UnaryOp(operation, operand):
+            return _applied(_OPERATORS[type(operation)], [operand])
+        case ast.BinOp(left, operation, right) if type(operation) in _OPERATORS:
+            if isinstance(operation, ast.BitXor) and ast.unparse(right) in ("2", "3"):
+                _log.warning("in --function, ^ is exclusive or. A power is written **.")
+            return _applied(_OPERATORS[type(operation)], [left, right])
+        case ast.Call(ast.Name(name), arguments, []):
+            if name not in _FUNCTIONS:
+                raise unknown_name("function in --function", name, _FUNCTIONS)
+            return _applied(_FUNCTIONS[name], arguments)
+        case ast.IfExp(test, body, orelse):
+            condition, then, otherwise = map(_compile, (test, body, orelse))
+            return lambda x: then(x) if condition(x) else otherwise(x)
+        case ast.BoolOp(joint, [first, *others]):
+            head = _compile(first)
+            tail = _compile(others[0] if len(others) == 1 else ast.BoolOp(joint, others))
+            if isinstance(joint, ast.And):
+                return lambda x: head(x) and tail(x)
+            return lambda x: head(x) or tail(x)
+        case ast.Compare(left, tests, rights) if all(type(test) in _OPERATORS for test in tests):
+            terms = [_compile(term) for term in (left, *rights)]
+            relations = [_OPERATORS[type(test)] for test in tests]
+
+            def holds(x: int) -> bool:
+                values = [term(x) for term in terms]
+                return all(map(operator.call, relations, values, values[1:]))
+
+            return holds
+    raise InputError(
+        f"--function may not hold {ast.unparse(node)!r:.80}. It takes x, numbers, arithmetic, "
+        f"comparisons, `a if c else b`, and {', '.join(sorted(_FUNCTIONS))}."
+    )
+
+
+def _applied(function: Callable[..., Any], arguments: list[ast.expr]) -> _Formula:
+    parts = [_compile(argument) for argument in arguments]
+    return lambda x: _bounded(function(*[part(x) for part in parts]))

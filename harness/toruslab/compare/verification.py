@@ -1,0 +1,227 @@
+"""Runs the winners: checks their outputs, measures the noise that decides failure, times them."""
+
+import datetime
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from toruslab import _core, intervals
+from toruslab.compare.optimiser import Winner
+from toruslab.compare.targets import Targets, rescaled_failure
+from toruslab.intervals import Estimate
+from toruslab.machine import Host
+from toruslab.measure import PROBES, Measurement, Metric, Record, TimingGroup
+from toruslab.measure.keys import KeyCache
+from toruslab.measure.measurement import DEFAULT_ROUNDS
+from toruslab.measure.rounds import ROUND_SECONDS
+from toruslab.measure.runner import record_of
+from toruslab.measure.sizes import size_metrics
+from toruslab.measure.timing import Timed, time_members
+from toruslab.measure.trials import add_tallies, tally_of, trial_metrics, trials_per_call
+
+FEWEST_TRIALS = 2
+MOST_TRIALS = 1024
+_MOST_DECISIONS = 2048
+# Of a row's time for noise. The rest goes to the switches alone, which are far cheaper.
+_SHARE_OF_TRIALS = 0.75
+
+
+@dataclass(frozen=True)
+class Check:
+    """What the trials of one winner found."""
+
+    winner: Winner
+    measurement: Measurement
+    found: dict[str, Any]
+    """The fields of its record."""
+    variance_ratio: Estimate
+    """Measured over predicted, at the input of the next rotation."""
+
+    def metric(self, name: str) -> Metric:
+        metric: Metric = self.found["metrics"][name]
+        return metric
+
+    def rules_out(self, log2_failure: float) -> bool:
+        """Whether even the hopeful end of what was measured misses this rate."""
+        counted = self.metric("failure_rate").low > 2.0**log2_failure
+        return counted or self.metric("extrapolated_log2_failure").low > log2_failure
+
+    @property
+    def correction(self) -> float:
+        """The ratio of variances that explains the noise, or else the wrong outputs."""
+        rate, ratio = self.metric("failure_rate").value, max(self.variance_ratio.value, 1.05)
+        counted = math.log2(min(rate, 0.5)) if rate else -math.inf
+        while rescaled_failure(self.winner.log2_failure, ratio, 1) < counted and ratio < 1e3:
+            ratio *= 1.05
+        return ratio
+
+
+@dataclass(frozen=True)
+class Row:
+    """A winner with its record, which has all four probes and the metrics of a comparison."""
+
+    winner: Winner
+    record: Record
+    remarks: tuple[str, ...]
+
+    def __getitem__(self, metric: str) -> Metric:
+        return self.record.metrics[metric]
+
+
+class Verifier:
+    def __init__(self, host: Host, seed: int, threads: int, kernel: str | None) -> None:
+        self._host, self._seed, self._threads, self._kernel = host, seed, threads, kernel
+        self._keys = KeyCache(host)
+
+    def measurement(self, winner: Winner, samples: int = FEWEST_TRIALS) -> Measurement:
+        return Measurement(
+            winner.technique,
+            winner.params,
+            PROBES,
+            samples=samples,
+            key_sets=1,
+            threads=self._threads,
+            seed=self._seed,
+            table=winner.table,
+            kernel=self._kernel,
+        )
+
+    def check(self, winner: Winner, seconds: float, samples: int | None) -> Check:
+        """Runs `samples` trials on one key, or else as many as fit in about `seconds`."""
+        fitting = int(seconds * _SHARE_OF_TRIALS / winner.seconds)
+        trials = samples or min(max(fitting, FEWEST_TRIALS), MOST_TRIALS)
+        measurement = self.measurement(winner, trials)
+        found: dict[str, Any] = {"started": datetime.datetime.now(datetime.UTC), "key_sets": 1}
+        errors: list[float] = []
+        with self._host.confined(max(self._threads, self._host.cores)):
+            sizes = size_metrics(
+                measurement, self._keys, lambda: self._trials(measurement, found, errors)
+            )
+            spare = 0 if samples else seconds * (1 - _SHARE_OF_TRIALS)
+            variance, predicted = self._decisive_variance(measurement, errors, spare)
+        ratio = Estimate(
+            *(end / predicted for end in (variance.value, variance.low, variance.high))
+        )
+        digits = measurement.build().input.digits
+        failures = (
+            rescaled_failure(winner.log2_failure, end, digits)
+            for end in (ratio.value, ratio.low, ratio.high)
+        )
+        found["metrics"] |= sizes | {
+            "decisive_variance": Metric.of(variance, "torus^2"),
+            "predicted_decisive_variance": Metric.of(predicted, "torus^2"),
+            "predicted_log2_failure": Metric.of(max(winner.log2_failure, -1e9), "log2"),
+            "extrapolated_log2_failure": Metric.of(Estimate(*failures), "log2"),
+            "predicted_seconds": Metric.of(winner.seconds, "s"),
+        }
+        return Check(winner, measurement, found, ratio)
+
+    def rows(self, checks: Sequence[Check], targets: Targets, seconds: float) -> list[Row]:
+        """Times the winners in alternation. Those too slow for all rounds form a second group."""
+        checks = sorted(checks, key=_round_seconds)
+        quick = [
+            c for c in checks if _round_seconds(c) * (DEFAULT_ROUNDS + 1) * len(checks) < seconds
+        ]
+        slow = checks[len(quick) :]
+        seconds -= (DEFAULT_ROUNDS + 1) * sum(map(_round_seconds, quick))
+        rows = self._timed(quick, DEFAULT_ROUNDS, targets)
+        if slow:
+            rounds = int(seconds / sum(map(_round_seconds, slow))) - 1
+            rows += self._timed(slow, min(max(rounds, 1), DEFAULT_ROUNDS), targets)
+        return rows
+
+    def _trials(self, measurement: Measurement, found: dict[str, Any], errors: list[float]) -> None:
+        technique, store = measurement.build(), self._keys.store(measurement)
+        prediction = technique.predict(store)
+        spacing = 1 / (technique.output.base << technique.output.padding)
+        step = trials_per_call(measurement, self._threads)
+        tallies, seconds = [], 0.0
+        for first in range(0, measurement.samples, step):
+            count = min(step, measurement.samples - first)
+            start = time.perf_counter()
+            outcome = _core.run_trials(technique, store, first, count, threads=self._threads)
+            seconds += time.perf_counter() - start
+            tallies.append(tally_of(0, outcome, prediction))
+            # A wrong output is counted as such. Its noise is about the digit that it became.
+            errors += [math.remainder(error, spacing) for error in outcome.errors[:, 0].tolist()]
+        tallies = add_tallies(tallies)
+        throughput = Metric.of(measurement.samples / seconds, "1/s")
+        found["metrics"] = trial_metrics(tallies, PROBES) | {"throughput": throughput}
+        found |= {"tallies": tallies, "samples": measurement.samples}
+
+    def _decisive_variance(
+        self, measurement: Measurement, errors: Sequence[float], seconds: float
+    ) -> tuple[Estimate, float]:
+        """Measured and predicted, with the real outputs' errors, times the norm, as the inputs'.
+
+        They pass the switches as often as there is time for, each time under a fresh mask. So the
+        part that the switches add has more samples than the outputs' own.
+        """
+        settings, store = dict(measurement.params.settings), self._keys.store(measurement)
+        norm = float(settings.get("input.norm", 1))
+        inputs = [norm * error for error in errors]
+        assessor = _core.Assessor(measurement.technique, measurement.table)
+        start = time.perf_counter()
+        decided, predicted = assessor.decide(settings, store, inputs[:FEWEST_TRIALS])
+        each = (time.perf_counter() - start) / len(decided)
+        count = max(len(inputs), min(int(seconds / each), _MOST_DECISIONS))
+        cycled = [inputs[index % len(inputs)] for index in range(count)]
+        if count > len(decided):
+            decided, _ = assessor.decide(settings, store, cycled)
+        own = _mean_square(inputs)
+        added = _mean_square(
+            [after - before for after, before in zip(decided, cycled, strict=True)]
+        )
+        total = own.value + added.value
+        variance = Estimate(
+            total,
+            total - math.hypot(own.value - own.low, added.value - added.low),
+            total + math.hypot(own.high - own.value, added.high - added.value),
+        )
+        return variance, predicted + norm**2 * measurement.build().predict(store).variance
+
+    def _timed(self, checks: Sequence[Check], rounds: int, targets: Targets) -> list[Row]:
+        if not checks:
+            return []
+        members = tuple(replace(c.measurement, probes=("time",), rounds=rounds) for c in checks)
+        timings = time_members(TimingGroup(members), self._host, self._keys, lambda _: None)
+        return [self._row(c, timed, targets) for c, timed in zip(checks, timings, strict=True)]
+
+    def _row(self, check: Check, timed: Timed, targets: Targets) -> Row:
+        measurement = check.measurement
+        found = check.found | {"finished": datetime.datetime.now(datetime.UTC)}
+        name = f"compare-{measurement.technique}-{measurement.id}"
+        record = record_of(measurement, name, self._host, self._keys, found, timed)
+        return Row(check.winner, record, _remarks(check, targets))
+
+
+def _round_seconds(check: Check) -> float:
+    return max(1 / check.metric("throughput").value, ROUND_SECONDS)
+
+
+def _mean_square(errors: Sequence[float]) -> Estimate:
+    moments = (math.fsum(error**power for error in errors) / len(errors) for power in (2, 4))
+    return intervals.mean_square(len(errors), *moments)
+
+
+def _remarks(check: Check, targets: Targets) -> tuple[str, ...]:
+    """Says which bound is loose, where a row fails far less often than it may."""
+    winner, target = check.winner, targets.log2_failure
+    if wrong := check.metric("wrong").value:
+        remarks = [f"{wrong} of {check.measurement.samples} outputs were wrong."]
+    else:
+        remarks = []
+    countable = check.measurement.samples * 2.0**target >= 10
+    if winner.log2_failure < (target - 2 if countable else 2 * target):
+        remarks.append(
+            "The target is not what binds: every cheaper set misses it by a whole step of a "
+            "parameter, or has a key shorter than the security fit covers."
+        )
+    elif countable and check.metric("failure_rate").value < 2.0**winner.log2_failure / 2.5:
+        remarks.append(
+            "The prediction is the loose bound: it takes every digit to be as noisy as the "
+            "noisiest, and counts a wrong slot as a wrong output even where the entries agree."
+        )
+    return tuple(remarks)

@@ -1,0 +1,89 @@
+// What `toruslab.compare` asks of the library.
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+
+#include "bindings.h"
+#include "toruslab/techniques/assessor.h"
+
+namespace toruslab {
+
+namespace {
+
+/// A range's values, with those of a flag or a choice spelled out.
+std::vector<Value> values_of(const SearchRange& range, const Schema& schema) {
+  const auto key = std::ranges::find(schema, range.key, &ParameterKey::name);
+  if (!range.values.empty() || key == schema.end()) return range.values;
+  std::vector<Value> values(key->choices.begin(), key->choices.end());
+  if (key->type == ParameterKey::Type::kFlag) values = {false, true};
+  if (key->fallback) {
+    std::ranges::stable_partition(values, [&](const Value& one) { return one == *key->fallback; });
+  }
+  return values;
+}
+
+}  // namespace
+
+void bind_search(nanobind::module_& m) {
+  namespace nb = nanobind;
+  nb::class_<SearchRule>(m, "SearchRuleInfo")
+      .def_ro("key", &SearchRule::key)
+      .def_ro("value", &SearchRule::value)
+      .def_ro("source", &SearchRule::source)
+      .def_prop_ro("ranges", [](const SearchRule& self) {
+        const Schema schema = registry().schema();
+        std::vector<std::pair<std::string, std::vector<Value>>> ranges;
+        for (const SearchRange& range : self.ranges) {
+          ranges.emplace_back(range.key, values_of(range, schema));
+        }
+        return ranges;
+      });
+  m.def("search_rules", [] { return registry().search_rules(); });
+  m.def(
+      "choices_of", [](const std::string& key) { return values_of({key}, registry().schema()); },
+      nb::arg("key"));
+
+  using Self = const Assessment&;
+  nb::class_<Assessment>(m, "Assessment")
+      .def_ro("input", &Assessment::input)
+      .def_ro("output", &Assessment::output)
+      .def_prop_ro("chains",
+                   [](Self self) {
+                     return self.input.digit == self.output.digit &&
+                            self.input.key == self.output.key;
+                   })
+      .def_prop_ro("margin", [](Self self) { return self.input.digit.margin(); })
+      .def_prop_ro("log2_failure", [](Self self) { return self.prediction.log2_failure; })
+      .def_prop_ro("output_variance", [](Self self) { return self.prediction.noise.mean_square(); })
+      .def_ro("input_variance", &Assessment::input_variance)
+      .def_ro("decisive_variance", &Assessment::decisive_variance)
+      .def_ro("coefficient_bytes", &Assessment::coefficient_bytes)
+      .def_ro("held_bytes", &Assessment::held_bytes)
+      .def_ro("batch_size", &Assessment::batch_size)
+      .def_ro("cost", &Assessment::cost)
+      .def_ro("rotation_cost", &Assessment::rotation_cost);
+
+  nb::class_<Assessor>(m, "Assessor")
+      .def(
+          "__init__",
+          [](Assessor* self, const std::string& technique, std::optional<Digits> table) {
+            new (self) Assessor(registry(), technique, std::move(table));
+          },
+          nb::arg("technique"), nb::arg("table") = nb::none())
+      .def("assess", &Assessor::assess, nb::arg("settings"), WithoutGil())
+      .def(
+          "decide",
+          [](const Assessor& self, const Settings& settings, KeyStore& keys,
+             const std::vector<double>& errors) {
+            Assessor::Decisions found = self.decide(settings, keys, errors);
+            return std::pair(std::move(found.errors), found.added_variance);
+          },
+          nb::arg("settings"), nb::arg("keys"), nb::arg("input_errors"), WithoutGil());
+}
+
+}  // namespace toruslab
