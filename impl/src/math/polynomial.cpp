@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "math/modular.h"
 #include "toruslab/support/error.h"
 
 namespace toruslab {
@@ -10,10 +11,22 @@ namespace {
 
 void add_scaled_modulo_prime(const Ring ring, std::span<Word> sum, std::span<const Word> term,
                              std::int64_t factor) {
-  for (std::size_t i = 0; i < sum.size(); ++i) {
-    sum[i] = factor == -1
-                 ? ring.subtract(sum[i], term[i])
-                 : ring.add(sum[i], factor == 1 ? term[i] : ring.multiply(term[i], factor));
+  // A prime leaves the top bit free. Testing that, and not comparing, vectorises everywhere.
+  const Word modulus = ring.modulus();
+  const auto lifted = [=](Word word) { return word + (modulus & -(word >> (kWordBits - 1))); };
+  if (factor == 1) {
+    for (std::size_t i = 0; i < sum.size(); ++i) sum[i] = lifted(sum[i] + term[i] - modulus);
+  } else if (factor == -1) {
+    for (std::size_t i = 0; i < sum.size(); ++i) sum[i] = lifted(sum[i] - term[i]);
+  } else {
+    // Shoup's product: the quotient is short by at most one.
+    const Word residue = ring.multiply(1, factor);
+    const auto ratio = static_cast<Word>((DoubleWord{residue} << kWordBits) / modulus);
+    for (std::size_t i = 0; i < sum.size(); ++i) {
+      const auto quotient = static_cast<Word>((DoubleWord{term[i]} * ratio) >> kWordBits);
+      const Word product = lifted((term[i] * residue) - (quotient * modulus) - modulus);
+      sum[i] = lifted(sum[i] + product - modulus);
+    }
   }
 }
 

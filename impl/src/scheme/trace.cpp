@@ -76,8 +76,8 @@ int Trace::steps(std::size_t stride) const {
   return std::countr_zero(stride);
 }
 
-void Trace::divide(RlweCiphertext& ciphertext, int steps) const {
-  if (halving_) return;
+void Trace::divide(Ciphertext& ciphertext, int steps) const {
+  if (halving_ || steps == 0) return;
   const Ring ring = key_.ring;
   if (ring.is_torus()) {
     for (Word& word : ciphertext.words()) {
@@ -86,22 +86,31 @@ void Trace::divide(RlweCiphertext& ciphertext, int steps) const {
           negative ? ring.negate(ring.divide(ring.negate(word), steps)) : ring.divide(word, steps);
     }
   } else {
-    ciphertext.scale(static_cast<std::int64_t>(ring.divide(1, steps)));
+    // The prime is 1 modulo 2N, so the inverse of 2^steps is -(prime - 1) / 2^steps.
+    const Word negated_inverse = ring.modulus() >> steps;
+    const Word low_bits = (Word{1} << steps) - 1;
+    for (Word& word : ciphertext.words()) {
+      word = ring.subtract(word >> steps, (word & low_bits) * negated_inverse);
+    }
   }
 }
 
-RlweCiphertext Trace::step(RlweCiphertext even, const RlweCiphertext* odd, int j,
-                           Context& context) const {
+void Trace::step(RlweCiphertext& even, const RlweCiphertext* odd, int j, Context& context) const {
+  const auto index = static_cast<std::size_t>(log2_degree_ - j);
+  if (odd == nullptr && !halving_) {
+    automorphisms_.add(even, even, index, context);
+    return;
+  }
+  const auto shift = static_cast<std::int64_t>(key_.degree >> j);
   RlweCiphertext difference = even;
-  if (odd != nullptr) difference.add_rotated(*odd, static_cast<std::int64_t>(key_.degree >> j), -1);
+  if (odd != nullptr) difference.add_rotated(*odd, shift, -1);
   if (halving_) {
     halve_words(difference);
+    even.add(difference, -1);
   } else {
-    even.scale(2);
+    even.add_rotated(*odd, shift);
   }
-  even.add(difference, -1);
-  even.add(automorphisms_.apply(difference, static_cast<std::size_t>(log2_degree_ - j), context));
-  return even;
+  automorphisms_.add(even, difference, index, context);
 }
 
 RlweCiphertext Trace::project(RlweCiphertext input, std::size_t stride, Context& context) const {
@@ -109,41 +118,50 @@ RlweCiphertext Trace::project(RlweCiphertext input, std::size_t stride, Context&
   const int count = steps(stride);
   divide(input, count);
   for (int j = log2_degree_ - count + 1; j <= log2_degree_; ++j) {
-    input = step(std::move(input), nullptr, j, context);
+    step(input, nullptr, j, context);
   }
   return input;
 }
 
-RlweCiphertext Trace::merge(std::span<const RlweCiphertext> inputs, std::size_t first,
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the count has bits.
+RlweCiphertext Trace::merge(const Divided& input, std::size_t first, std::size_t spacing,
                             std::size_t count, Context& context) const {
-  if (count == 1) {
-    RlweCiphertext divided = inputs[first];
-    divided.require(key_.ring, key_.degree, key_.rank);
-    divide(divided, log2_degree_);
-    return divided;
+  if (count == 1) return input(first);
+  RlweCiphertext even = merge(input, first, 2 * spacing, count / 2, context);
+  const RlweCiphertext odd = merge(input, first + spacing, 2 * spacing, count / 2, context);
+  step(even, &odd, std::countr_zero(count), context);
+  return even;
+}
+
+RlweCiphertext Trace::pack(const Divided& input, std::size_t count, Context& context) const {
+  const int last = steps(key_.degree);
+  if (!std::has_single_bit(count) || count > key_.degree) {
+    refuse("size_mismatch", count, " samples are to be packed, but their number must be a ",
+           "power of two up to ring.degree, ", key_.degree, ".");
   }
-  const RlweCiphertext odd = merge(inputs, first + (inputs.size() / count), count / 2, context);
-  return step(merge(inputs, first, count / 2, context), &odd, std::countr_zero(count), context);
+  RlweCiphertext packed = merge(input, 0, 1, count, context);
+  for (int j = std::countr_zero(count) + 1; j <= last; ++j) step(packed, nullptr, j, context);
+  return packed;
 }
 
 RlweCiphertext Trace::pack(std::span<const LweCiphertext> inputs, Context& context) const {
-  std::vector<RlweCiphertext> embedded;
-  embedded.reserve(inputs.size());
-  for (const LweCiphertext& input : inputs) embedded.push_back(embed(input, key_.degree));
-  return pack(embedded, context);
+  const auto input = [&](std::size_t index) {
+    LweCiphertext divided = inputs[index];
+    divided.require(key_.ring, key_.dimension());
+    divide(divided, log2_degree_);
+    return embed(divided, key_.degree);
+  };
+  return pack(input, inputs.size(), context);
 }
 
 RlweCiphertext Trace::pack(std::span<const RlweCiphertext> inputs, Context& context) const {
-  const int last = steps(key_.degree);
-  if (!std::has_single_bit(inputs.size()) || inputs.size() > key_.degree) {
-    refuse("size_mismatch", inputs.size(), " samples are to be packed, but their number must be a ",
-           "power of two up to ring.degree, ", key_.degree, ".");
-  }
-  RlweCiphertext packed = merge(inputs, 0, inputs.size(), context);
-  for (int j = std::countr_zero(inputs.size()) + 1; j <= last; ++j) {
-    packed = step(std::move(packed), nullptr, j, context);
-  }
-  return packed;
+  const auto input = [&](std::size_t index) {
+    RlweCiphertext divided = inputs[index];
+    divided.require(key_.ring, key_.degree, key_.rank);
+    divide(divided, log2_degree_);
+    return divided;
+  };
+  return pack(input, inputs.size(), context);
 }
 
 double Trace::gain(int later) const { return halving_ ? 1 : std::ldexp(1.0, 2 * later); }

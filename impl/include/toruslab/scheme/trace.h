@@ -45,14 +45,20 @@ class Trace {
   [[nodiscard]] Cost pack_cost(std::size_t count) const;
 
  private:
+  /// An input of `pack` by its index, after `divide`.
+  using Divided = std::function<RlweCiphertext(std::size_t)>;
+
   /// The number of steps that reach `stride`.
   [[nodiscard]] int steps(std::size_t stride) const;
-  void divide(RlweCiphertext& ciphertext, int steps) const;
-  /// The ciphertext of (even + odd) + (even - odd)(X^(2^j + 1)), with no `odd` for a plain step.
-  [[nodiscard]] RlweCiphertext step(RlweCiphertext even, const RlweCiphertext* odd, int j,
-                                    Context& context) const;
-  [[nodiscard]] RlweCiphertext merge(std::span<const RlweCiphertext> inputs, std::size_t first,
+  void divide(Ciphertext& ciphertext, int steps) const;
+  /// Makes `even` the ciphertext of (even + odd) + (even - odd)(X^(2^j + 1)), once `odd` is shifted
+  /// by N / 2^j. A plain step has no `odd`.
+  void step(RlweCiphertext& even, const RlweCiphertext* odd, int j, Context& context) const;
+  /// Of `count` inputs from `first` on, `spacing` apart.
+  [[nodiscard]] RlweCiphertext merge(const Divided& input, std::size_t first, std::size_t spacing,
                                      std::size_t count, Context& context) const;
+  [[nodiscard]] RlweCiphertext pack(const Divided& input, std::size_t count,
+                                    Context& context) const;
   /// Of a step's noise in variance, from the `later` steps.
   [[nodiscard]] double gain(int later) const;
   /// The top bits that a division has emptied, in the input of that step of `steps`.
