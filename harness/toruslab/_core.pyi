@@ -85,6 +85,9 @@ class Prediction:
     variance: float
     log2_failure: float
 
+    def log2_beyond(self, margin: float) -> float:
+        """That an output's error is further than `margin` from zero, heavy tails included."""
+
 class Cost:
     """What one evaluation takes, by formula."""
 
@@ -150,6 +153,9 @@ def run_trials_on(
     technique: Technique, keys: KeyStore, first: int, digits: Sequence[int], *, threads: int = 1
 ) -> Trials:
     """The same on given inputs, whose digits follow one another in `digits`."""
+
+def count_operations(technique: Technique, keys: KeyStore) -> dict[str, int]:
+    """Evaluates one random input, and returns the run-time counters by the names of `Cost`."""
 
 def count_selection_failures(
     parameters: Parameters,

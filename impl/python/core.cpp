@@ -149,6 +149,10 @@ void bind_techniques(nb::module_& m) {
 
   nb::class_<Prediction>(m, "Prediction")
       .def_prop_ro("variance", [](const Prediction& self) { return self.noise.mean_square(); })
+      .def(
+          "log2_beyond",
+          [](const Prediction& self, double margin) { return log2_failure(self.noise, margin); },
+          "margin"_a)
       .def_prop_ro("log2_failure", [](const Prediction& self) {
         // Without any noise it is minus infinity, which JSON cannot hold.
         return std::max(self.log2_failure, std::numeric_limits<double>::lowest());
@@ -238,6 +242,12 @@ void bind_probes(nb::module_& m) {
                             run_trials_on(*bound.technique, keys, first, digits, threads), threads);
       },
       "technique"_a, "keys"_a, "first"_a, "digits"_a, nb::kw_only(), "threads"_a = 1, WithoutGil());
+  m.def(
+      "count_operations",
+      [](const BoundTechnique& bound, KeyStore& keys) {
+        return count_operations(*bound.technique, keys);
+      },
+      "technique"_a, "keys"_a, WithoutGil());
   m.def(
       "count_selection_failures",
       [](const Parameters& set, KeyStore& keys, double stddev, std::uint64_t stream,

@@ -13,6 +13,21 @@ namespace {
 using Id = TreePlan::Id;
 using Kind = TreePlan::Kind;
 
+Kind kind_of(const std::vector<Id>& children, bool prune) {
+  const std::size_t base = children.size();
+  if (std::ranges::max(children) >= base) return Kind::kEncrypted;
+  bool rises = prune;
+  bool falls = prune;
+  for (std::size_t digit = 0; digit < base; ++digit) {
+    rises = rises && children[digit] == digit;
+    falls = falls && children[digit] == base - 1 - digit;
+  }
+  if (rises) return Kind::kDigit;
+  return falls ? Kind::kReversed : Kind::kPlain;
+}
+
+}  // namespace
+
 std::size_t checked_input_digits(std::span<const std::uint64_t> table, int log2_base,
                                  int output_bits) {
   constexpr std::size_t kMost = std::size_t{1} << TreePlan::kMaxInputBits;
@@ -29,21 +44,6 @@ std::size_t checked_input_digits(std::span<const std::uint64_t> table, int log2_
   require_table(table, table.size(), std::uint64_t{1} << output_bits);
   return digits_for(std::countr_zero(table.size()), log2_base);
 }
-
-Kind kind_of(const std::vector<Id>& children, bool prune) {
-  const std::size_t base = children.size();
-  if (std::ranges::max(children) >= base) return Kind::kEncrypted;
-  bool rises = prune;
-  bool falls = prune;
-  for (std::size_t digit = 0; digit < base; ++digit) {
-    rises = rises && children[digit] == digit;
-    falls = falls && children[digit] == base - 1 - digit;
-  }
-  if (rises) return Kind::kDigit;
-  return falls ? Kind::kReversed : Kind::kPlain;
-}
-
-}  // namespace
 
 TreePlan::TreePlan(std::span<const std::uint64_t> table, int log2_base, int output_bits, bool prune)
     : input_digits_(checked_input_digits(table, log2_base, output_bits)),

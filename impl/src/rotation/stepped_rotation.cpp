@@ -103,6 +103,7 @@ void SteppedRotation::run(std::span<RlweCiphertext> accumulators,
     parallel_for(items, context.threads(), run_item);
     std::swap(current, next);
   }
+  context.count("external_products", items * steps_);
 
   for (std::size_t item = 0; item < items; ++item) {
     product.unload(current + (item * bytes), words);

@@ -68,6 +68,7 @@ Registry Registry::standard() {
   register_ring_switches(registry);
   register_functional_switches(registry);
   register_trees(registry);
+  register_leveled(registry);
   register_integers(registry);
   register_full_domain(registry);
   register_many_tables(registry);

@@ -17,6 +17,7 @@ void register_bootstraps(Registry& registry);
 void register_ring_switches(Registry& registry);
 void register_functional_switches(Registry& registry);
 void register_trees(Registry& registry);
+void register_leveled(Registry& registry);
 void register_integers(Registry& registry);
 void register_full_domain(Registry& registry);
 void register_many_tables(Registry& registry);

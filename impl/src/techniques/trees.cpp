@@ -4,15 +4,13 @@
 
 #include "techniques/selectors.h"
 #include "techniques/standard.h"
+#include "techniques/table_technique.h"
 #include "toruslab/lut/tree.h"
 #include "toruslab/techniques/wide_table.h"
 
 namespace toruslab {
 
 namespace {
-
-/// With no table, three digits: in base 4, the 6 bits of gba21's table 4.
-constexpr int kDefaultDigits = 3;
 
 /// A forecast for one selector that is under the LWE key already.
 Forecast after_selection(const Bootstrap& bootstrap, const Noise& input, double margin,
@@ -24,54 +22,19 @@ Prediction prediction_of(const Forecast& forecast, const DigitEncoding& digit) {
   return {forecast.digits.front().average, forecast.log2_failure(digit.margin())};
 }
 
-/// Its inputs are as noisy as its noisiest output, so that its failure rate is the one in a
-/// circuit.
-class TreeTechnique final : public Technique {
- public:
-  explicit TreeTechnique(const TechniqueArguments& arguments)
-      : Technique(arguments.parameters),
-        table_(arguments, kDefaultDigits * parameters().log2_base()),
-        tree_(arguments.steps, table_.values(),
-              {.log2_base = parameters().log2_base(),
-               .output_bits = table_.output_bits(),
-               .prune = parameters().flag("tree.prune"),
-               .multi_value = parameters().flag("tree.multi_value"),
-               .spread = parameters().flag("multivalue.spread"),
-               .selector = make_selector(parameters(), arguments.steps)}) {
-    // A linear sub-table passes its input on. That is taken to come from one bootstrap.
-    const Noise bootstrapped = arguments.steps.rotation->noise(average_keys());
-    input_stddev_ = stddev_of(bootstrapped);
-    for (const PathNoise& digit : tree_.forecast(bootstrapped, average_keys()).digits) {
-      input_stddev_ = std::max(input_stddev_, stddev_of(digit.worst));
-    }
-  }
-
-  [[nodiscard]] Encoding input() const override {
-    return {tree_.plan().input_digits(), tree_.encoding(), KeyKind::kRing};
-  }
-  [[nodiscard]] Encoding output() const override {
-    return {table_.output_digits(), tree_.encoding(), KeyKind::kRing};
-  }
-  [[nodiscard]] double input_stddev() const override { return input_stddev_; }
-  [[nodiscard]] Digits expected(const Digits& input) const override {
-    return table_.look_up(input);
-  }
-  [[nodiscard]] KeyRecipes keys() const override { return tree_.keys(); }
-  [[nodiscard]] Cost cost() const override { return tree_.cost(); }
-
-  [[nodiscard]] Prediction predict(const KeyProfile& keys) const override {
-    return prediction_of(tree_.forecast(input_noise(), keys), tree_.encoding());
-  }
-
-  [[nodiscard]] Ciphertexts evaluate(const Ciphertexts& inputs, Context& context) const override {
-    return tree_.apply(inputs, context);
-  }
-
- private:
-  WideTable table_;
-  Tree tree_;
-  double input_stddev_;
-};
+std::shared_ptr<const Technique> make_tree(const TechniqueArguments& arguments) {
+  const Parameters& parameters = arguments.parameters;
+  return make_table_technique(arguments, [&](const WideTable& table) {
+    return std::make_unique<DigitTableOf<Tree>>(
+        arguments.steps, table.values(),
+        Tree::Options{.log2_base = parameters.log2_base(),
+                      .output_bits = table.output_bits(),
+                      .prune = parameters.flag("tree.prune"),
+                      .multi_value = parameters.flag("tree.multi_value"),
+                      .spread = parameters.flag("multivalue.spread"),
+                      .selector = make_selector(parameters, arguments.steps)});
+  });
+}
 
 /// One rotation by a digit under the LWE key, and several outputs from it.
 class OneRotation : public Technique {
@@ -337,6 +300,7 @@ class Select final : public Technique {
 
 void register_trees(Registry& registry) {
   registry.add_keys(WideTable::schema());
+  registry.add_keys(table_technique_schema());
   registry.add_keys(selector_schema());
   registry.add_keys({ParameterKey::flag("tree.prune").otherwise(true),
                      ParameterKey::flag("tree.multi_value").otherwise(true),
@@ -348,7 +312,7 @@ void register_trees(Registry& registry) {
                           .source = "gba21, Algorithm 6",
                           .needs = "[rotation], [keyswitch], [packing]",
                           .takes_table = true,
-                          .make = make_technique<TreeTechnique>});
+                          .make = make_tree});
   registry.add_technique({.name = "multi-value",
                           .summary = "A table from one digit to any number, in one rotation",
                           .source = "gba21, Algorithm 5",

@@ -31,6 +31,13 @@ Ciphertexts encrypt_trial(const Technique& technique, KeyStore& keys, std::uint6
   return technique.encrypt(input, keys, randomness);
 }
 
+Context::Counts count_operations(const Technique& technique, KeyStore& keys) {
+  Context context(keys.evaluation_keys(technique.keys()));
+  const Digits input = trial_input(technique, keys, 0);
+  static_cast<void>(technique.evaluate(encrypt_trial(technique, keys, 0, input), context));
+  return context.counts();
+}
+
 Trials run_trials(const Technique& technique, KeyStore& keys, std::uint64_t first,
                   std::size_t count, int threads) {
   require_trial_count(count);

@@ -52,6 +52,10 @@ class TreePlan {
   std::vector<Id> roots_;
 };
 
+/// How many digits index `table`. @throws ParameterError as the constructor of `TreePlan` does.
+std::size_t checked_input_digits(std::span<const std::uint64_t> table, int log2_base,
+                                 int output_bits);
+
 /// How many digits hold a number of `bits`.
 constexpr std::size_t digits_for(int bits, int log2_base) {
   return static_cast<std::size_t>((bits + log2_base - 1) / log2_base);

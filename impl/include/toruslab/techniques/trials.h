@@ -31,6 +31,9 @@ Trials run_trials(const Technique& technique, KeyStore& keys, std::uint64_t firs
 Trials run_trials_on(const Technique& technique, KeyStore& keys, std::uint64_t first,
                      const Digits& inputs, int threads = 1);
 
+/// What one evaluation of a random input really runs, by the names of `Cost`.
+Context::Counts count_operations(const Technique& technique, KeyStore& keys);
+
 /// Trial `number`'s random input, and the encryption of any input in that trial.
 Digits trial_input(const Technique& technique, const KeyStore& keys, std::uint64_t number);
 Ciphertexts encrypt_trial(const Technique& technique, KeyStore& keys, std::uint64_t number,

@@ -1,0 +1,154 @@
+#include "toruslab/lut/monomial_conversion.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace toruslab {
+
+namespace {
+
+int checked_theta(const Parameters& parameters, const Steps& steps, std::size_t stride) {
+  if (steps.rotation->parts() > 1) {
+    refuse("extension_unavailable", "rotation.extension is ",
+           parameters.integer("rotation.extension"),
+           ", but an RGSW sample has the key's own degree. Use 0, and raise ring.degree instead.");
+  }
+  const int least = std::countr_zero(stride);
+  const int theta =
+      parameters.has("conversion.theta") ? parameters.integer("conversion.theta") : least;
+  const int most = std::countr_zero(steps.rotation->table_size()) - parameters.log2_base();
+  if (theta < least) {
+    refuse("theta_too_small", "conversion.theta is ", theta, ", but one rotation must hold the ",
+           parameters.integer("conversion.levels"), " weights of conversion.levels. The nearest ",
+           "that works is ", least, "; or use conversion.method = \"native\".");
+  }
+  if (theta > most && most >= 0) {
+    refuse("theta_too_large", "conversion.theta is ", theta, ", but a slot has only 2^", most,
+           " coefficients (ring.degree / base). ",
+           most >= least ? concat("The nearest that works is ", most, ".")
+                         : "Use fewer conversion.levels, or conversion.method = \"native\".");
+  }
+  if (theta > 0 && steps.modulus_switch->odd_words()) {
+    refuse("odd_exponents", "conversion.theta is ", theta, ", but this rotation.method takes only ",
+           "odd exponents. Use conversion.method = \"native\" and conversion.theta = 0.");
+  }
+  return theta;
+}
+
+/// The mean over all coefficients, once only those at multiples of `stride` are left. What lay in
+/// the lowest frequencies is shared out among `stride` bands.
+Noise projected(const Noise& noise, std::size_t stride) {
+  const double share = 1 / static_cast<double>(stride);
+  // A bias falls linearly to its negative across the coefficients.
+  const double drift = noise.drift + (noise.bias * noise.bias / 3);
+  const double flat = noise.independent + (noise.key_bias * noise.key_bias);
+  return {.independent = share * (flat + ((1 - share) * (noise.keyed + drift))),
+          .keyed = share * share * noise.keyed,
+          .drift = share * share * drift};
+}
+
+}  // namespace
+
+Schema MonomialConversion::schema() {
+  Schema keys = gadget_schema("conversion");
+  keys.push_back(ParameterKey::choice("conversion.method", {"trace", "native"}).otherwise("trace"));
+  keys.push_back(ParameterKey::integer("conversion.theta", 0, 16));
+  return keys;
+}
+
+MonomialConversion::MonomialConversion(const Parameters& parameters, const Steps& steps)
+    : product_(parameters.product("conversion")),
+      stride_(parameters.choice("conversion.method") == "trace"
+                  ? std::bit_ceil(product_.spec().gadget.levels())
+                  : 1),
+      theta_(checked_theta(parameters, steps, stride_)),
+      tables_(steps, {.slots = parameters.size("base"),
+                      .tables = std::size_t{1} << theta_,
+                      .layout = theta_ > 0 ? std::optional(ManyTables::Layout::kInterleaved)
+                                           : std::nullopt}),
+      secret_switch_(parameters) {
+  // The whole trace's key is small, and the packings share it.
+  if (stride_ > 1) trace_.emplace(parameters);
+}
+
+KeyRecipes MonomialConversion::keys() const {
+  return tables_.bootstrap().rotation().keys() + secret_switch_.keys() +
+         (trace_ ? trace_->keys() : KeyRecipes{}) + product_.keys();
+}
+
+std::size_t MonomialConversion::rotations() const {
+  return trace_ ? 1 : product_.spec().gadget.levels();
+}
+
+RlweCiphertext MonomialConversion::weights(std::size_t rotation) const {
+  const ProductSpec& spec = product_.spec();
+  RlweCiphertext accumulator(spec.ring(), spec.degree, spec.rank);
+  for (std::size_t i = 0; i < spec.gadget.levels() / rotations(); ++i) {
+    accumulator.polynomial(spec.rank)[i] = spec.gadget.weight(rotation + i);
+  }
+  return accumulator;
+}
+
+RgswCiphertext MonomialConversion::assemble(std::span<const RlweCiphertext> rotated,
+                                            Context& context) const {
+  const ProductSpec& spec = product_.spec();
+  const std::size_t levels = spec.gadget.levels();
+  std::vector<RlweCiphertext> rows(spec.rows(), {spec.ring(), spec.degree, spec.rank});
+  for (std::size_t level = 0; level < levels; ++level) {
+    RlweCiphertext& body = rows[(spec.rank * levels) + level];
+    if (trace_) {
+      body.add_rotated(rotated.front(), -static_cast<std::int64_t>(level));
+      body = trace_->project(std::move(body), stride_, context);
+    } else {
+      body = rotated[level];
+    }
+    for (std::size_t j = 0; j < spec.rank; ++j) {
+      rows[(j * levels) + level] = secret_switch_.apply(body, j, context);
+    }
+  }
+  return product_.assemble(rows, context);
+}
+
+std::vector<RgswCiphertext> MonomialConversion::apply(std::span<const LweCiphertext> digits,
+                                                      Context& context) const {
+  // More accumulators than this for each thread would push each other out of the cache.
+  const std::size_t batch =
+      std::max<std::size_t>(1, 4 * static_cast<std::size_t>(context.threads()) / rotations());
+  std::vector<RgswCiphertext> samples;
+  for (std::size_t first = 0; first < digits.size(); first += batch) {
+    std::vector<RlweCiphertext> accumulators;
+    std::vector<SwitchedLwe> exponents;
+    for (std::size_t i = first; i < std::min(first + batch, digits.size()); ++i) {
+      exponents.insert(exponents.end(), rotations(), tables_.switched(digits[i]));
+      for (std::size_t j = 0; j < rotations(); ++j) accumulators.push_back(weights(j));
+    }
+    tables_.bootstrap().rotation().rotate(accumulators, exponents, context);
+    for (std::size_t i = 0; i * rotations() < accumulators.size(); ++i) {
+      samples.push_back(assemble(slice(std::span(accumulators), i, rotations()), context));
+    }
+  }
+  return samples;
+}
+
+RgswNoise MonomialConversion::row_noise(const KeyProfile& keys) const {
+  const Noise rotation = projected(tables_.bootstrap().rotation().noise(keys), stride_);
+  if (!trace_) return {secret_switch_.noise(rotation, keys), rotation};
+  const Noise body = rotation + trace_->mean_noise(stride_, keys);
+  const Noise mask = secret_switch_.noise(body, keys);
+  // A low frequency is nearly the same on all the residue classes that the trace parts.
+  const ProductSpec& spec = product_.spec();
+  const Noise shared =
+      times_key({.keyed = rotation.keyed, .drift = rotation.drift}, keys, spec.degree, spec.rank);
+  const double low = lowest_frequency(mask).variance();
+  return {mask, body, low > 0 ? lowest_frequency(shared).variance() / low : 0};
+}
+
+Cost MonomialConversion::cost() const {
+  const ProductSpec& spec = product_.spec();
+  const Cost level = (static_cast<double>(spec.rank) * secret_switch_.cost()) +
+                     (trace_ ? trace_->project_cost(stride_) : Cost{});
+  return (static_cast<double>(rotations()) * tables_.bootstrap().rotation().cost()) +
+         (static_cast<double>(spec.gadget.levels()) * level) + product_.assembly_cost();
+}
+
+}  // namespace toruslab
