@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -43,15 +44,26 @@ class PublicMux {
     double dropped = 0;
   };
 
-  [[nodiscard]] std::size_t parts() const { return gains_.size() / key_.degree; }
+  /// Made by the first `apply`, since a prediction needs none of it.
+  struct Spectra {
+    std::once_flag made;
+    std::shared_ptr<const Transform> transform;
+    /// For each part, the coefficients that are equal modulo `parts()`, one spectrum a level.
+    std::vector<double> digits;
+  };
+
+  [[nodiscard]] std::size_t parts() const { return difference_.size() / key_.degree; }
+  [[nodiscard]] std::int64_t digit(Word word, std::size_t level) const;
+  [[nodiscard]] Gain gain_of(Word word) const;
+  [[nodiscard]] TransformSpec transform_spec() const;
+  [[nodiscard]] const Spectra& spectra() const;
 
   RingKeySpec key_;
-  std::size_t levels_;
+  Gadget gadget_;
+  bool is_signed_;
   RlweCiphertext if_clear_;
-  std::shared_ptr<const Transform> transform_;
-  /// For each part, the coefficients that are equal modulo `parts()`, one spectrum a level.
-  std::vector<double> spectra_;
-  std::vector<Gain> gains_;
+  std::vector<Word> difference_;
+  std::unique_ptr<Spectra> spectra_ = std::make_unique<Spectra>();
   /// What a whole part's digits do to errors that the samples share, and to independent ones.
   double shared_gain_ = 0;
   double independent_gain_ = 0;
