@@ -31,6 +31,7 @@ _KEYS_WITHOUT_EFFECT_ON_SECURITY = frozenset(
     | {"bits", "relu_by_max"}
     | {"theta", "packed_outputs", "xor_digits", "iterations", "encoding", "halving"}
     | {"norm"}
+    | {"layout", "high_bits", "low_bits", "many_table", "key_switch"}
     | {"unfolding", "omit_zero", "window", "selector", "repeats"}
 )
 

@@ -9,8 +9,8 @@ namespace {
 /// Of P slots, slot j and its mirror P - 1 - j share an even part and have opposite odd parts.
 class Comp final : public TorusBootstrap {
  public:
-  Comp(const Steps& steps, const TorusFunction& function)
-      : TorusBootstrap(steps, function, 2),
+  Comp(const Steps& steps, const TorusFunction& function, OutputKey output)
+      : TorusBootstrap(steps, function, 2, output),
         folds_{fold(kLifts[0]), fold(kLifts[1])},
         parts_(odd_and_even()) {}
 
@@ -40,7 +40,6 @@ class Comp final : public TorusBootstrap {
                                                std::uint32_t /*phase*/) const override {
     return parts_.at(branch);
   }
-  [[nodiscard]] Cost cost() const override { return (3 * refresh_cost()) + rotation().cost(); }
 
   /// The mean squares of the two parts' slopes add up to the function's, so the branches count
   /// once.
@@ -53,6 +52,8 @@ class Comp final : public TorusBootstrap {
   /// Both folds keep the lower half. The first sends the upper half's slot to half a turn from its
   /// mirror, which negates the odd table; the second sends it to its mirror.
   static constexpr std::array<double, 2> kLifts = {0, 0.25};
+
+  [[nodiscard]] Cost preparation_cost() const override { return 2 * refresh_cost(); }
 
   [[nodiscard]] double log2_wrong_slot(const Noise& input, const KeyProfile& keys) const override {
     const double in_branch = TorusBootstrap::log2_wrong_slot(refresh_noise(keys), keys);
@@ -90,8 +91,9 @@ class Comp final : public TorusBootstrap {
 
 }  // namespace
 
-std::shared_ptr<const TorusBootstrap> make_comp(const Steps& steps, const TorusFunction& function) {
-  return std::make_shared<Comp>(steps, function);
+std::shared_ptr<const TorusBootstrap> make_comp(const Steps& steps, const TorusFunction& function,
+                                                OutputKey output) {
+  return std::make_shared<Comp>(steps, function, output);
 }
 
 }  // namespace toruslab

@@ -1,6 +1,10 @@
 #include <algorithm>
+#include <bit>
+#include <optional>
+#include <utility>
 
 #include "toruslab/lut/full_domain.h"
+#include "toruslab/lut/many_table.h"
 #include "toruslab/lut/public_mux.h"
 #include "toruslab/scheme/ring_switch.h"
 
@@ -19,20 +23,40 @@ Gadget multiplexer_gadget(const Parameters& parameters) {
   return gadget;
 }
 
+/// The rotation's modulus has two slots a coefficient, which the signs of one rotation share.
+double multiplexer_slots(const Parameters& parameters, const MultiplexerOptions& options) {
+  const std::size_t signs = options.many_table ? parameters.size("multiplexer.levels") : 1;
+  return 2 / static_cast<double>(std::bit_ceil(signs));
+}
+
 class Fdfb final : public TorusBootstrap {
  public:
-  Fdfb(const Parameters& parameters, const Steps& steps, const TorusFunction& function)
-      : TorusBootstrap(steps, function, 2),
+  Fdfb(const Parameters& parameters, const Steps& steps, const TorusFunction& function,
+       const MultiplexerOptions& options)
+      : TorusBootstrap(steps, function, multiplexer_slots(parameters, options), options.output),
+        through_lwe_key_(options.through_lwe_key),
         gadget_(multiplexer_gadget(parameters)),
         ring_switch_(parameters, {.section = "ringswitch",
                                   .lookup = parameters.choice("ringswitch.method") == "lookup",
-                                  .from_lwe_key = true}),
+                                  .from_lwe_key = through_lwe_key_}),
         lower_(bootstrap().staircase(values().first(slots() / 2))),
         upper_(-1 * bootstrap().staircase(values().last(slots() / 2))),
         mux_(rotation().ring_key(), gadget_, parameters.flag("multiplexer.signed"),
              lower_.polynomial(lower_.rank()), upper_.polynomial(upper_.rank())) {
+    std::vector<std::vector<Word>> signs;
+    signs.reserve(gadget_.levels());
     for (std::size_t level = 0; level < gadget_.levels(); ++level) {
-      signs_.push_back(bootstrap().staircase(std::vector{half_weight(level)}));
+      signs.emplace_back(slots() / 2, half_weight(level));
+    }
+    if (options.many_table) {
+      shared_.emplace(steps, ManyTables::Options{.slots = slots() / 2,
+                                                 .tables = signs.size(),
+                                                 .layout = ManyTables::layout_in(parameters)});
+      signs_.push_back(shared_->accumulator(signs));
+      const Gadget first = parameters.gadget(through_lwe_key_ ? "keyswitch" : "ringswitch", ring());
+      mask_rounding_ = first.dropped(ring().bits()).variance;
+    } else {
+      for (const auto& sign : signs) signs_.push_back(bootstrap().staircase(sign));
     }
   }
 
@@ -42,8 +66,9 @@ class Fdfb final : public TorusBootstrap {
     Rotations last;
     for (const LweCiphertext& input : inputs) {
       // One switch serves every rotation, so that the signs and the table agree on the half.
-      const SwitchedLwe switched = switch_to_slots(input, rotation().log2_modulus());
-      const auto signs = refresh({signs_, std::vector(signs_.size(), switched)}, context);
+      const SwitchedLwe switched =
+          shared_ ? shared_->switched(input) : switch_to_slots(input, rotation().log2_modulus());
+      const auto signs = signs_of(switched, context);
       std::vector is_lower(signs.size(), RlweCiphertext(key.ring, key.degree, key.rank));
       for (std::size_t level = 0; level < signs.size(); ++level) {
         is_lower[level].polynomial(key.rank)[0] = half_weight(level);
@@ -60,19 +85,53 @@ class Fdfb final : public TorusBootstrap {
     return phase < rotation().table_size() ? lower_ : upper_;
   }
 
-  [[nodiscard]] KeyRecipes keys() const override {
-    return TorusBootstrap::keys() + ring_switch_.keys();
+  [[nodiscard]] Noise selection_noise(const Noise& input, const KeyProfile& keys) const override {
+    return shared_ ? shared_->selection_noise(input, keys)
+                   : TorusBootstrap::selection_noise(input, keys);
   }
-  [[nodiscard]] Cost cost() const override {
-    return (static_cast<double>(gadget_.levels()) * (refresh_cost() + ring_switch_.cost())) +
-           mux_.cost() + refresh_cost();
+  [[nodiscard]] double selecting_phase(const LweCiphertext& input, const LweSecretKey& key,
+                                       Context& context) const override {
+    return shared_ ? shared_->switched_phase(input, key)
+                   : TorusBootstrap::selecting_phase(input, key, context);
   }
 
  private:
+  [[nodiscard]] KeyRecipes preparation_keys() const override {
+    return (through_lwe_key_ ? key_switch().keys() : KeyRecipes{}) + ring_switch_.keys();
+  }
+  [[nodiscard]] Cost preparation_cost() const override {
+    const Cost switches = (through_lwe_key_ ? key_switch().cost() : Cost{}) + ring_switch_.cost();
+    return (static_cast<double>(signs_.size()) * rotation().cost()) +
+           (static_cast<double>(gadget_.levels()) * switches) + mux_.cost();
+  }
+
+  /// One for each level, under the key that the ring switch takes.
+  [[nodiscard]] std::vector<LweCiphertext> signs_of(const SwitchedLwe& input,
+                                                    Context& context) const {
+    Rotations signs{signs_, std::vector(signs_.size(), input)};
+    const auto extracted = shared_ ? shared_->extract(rotate(std::move(signs), context).front())
+                                   : look_up(std::move(signs), context);
+    return through_lwe_key_ ? key_switch().apply_all(extracted, context) : extracted;
+  }
+
+  [[nodiscard]] double log2_wrong_slot(const Noise& input, const KeyProfile& keys) const override {
+    return shared_ ? shared_->log2_wrong_slot(input, keys)
+                   : TorusBootstrap::log2_wrong_slot(input, keys);
+  }
+
   [[nodiscard]] Word half_weight(std::size_t level) const { return gadget_.weight(level) / 2; }
 
   [[nodiscard]] std::vector<Noise> table_noise(const KeyProfile& keys) const override {
-    const Noise sign = refresh_noise(keys) + ring_switch_.rounding_noise(keys);
+    Noise sign = (through_lwe_key_ ? refresh_noise(keys) : rotation().noise(keys)) +
+                 ring_switch_.rounding_noise(keys);
+    if (shared_) {
+      // What the signs share adds up in step, as their drift does.
+      const double rounding = std::min(sign.independent, keys.word_errors(mask_rounding_).keyed);
+      const double share = shared_->keyed_correlation();
+      sign.drift += share * (sign.keyed + rounding);
+      sign.keyed *= 1 - share;
+      sign.independent -= share * rounding;
+    }
     const Noise everywhere = ring_switch_.sample_noise();
     const std::size_t size = rotation().table_size();
     std::vector<Noise> by_slot;
@@ -83,12 +142,17 @@ class Fdfb final : public TorusBootstrap {
     return by_slot;
   }
 
+  bool through_lwe_key_;
   Gadget gadget_;
+  /// The variance that the first switch leaves in each word of a sign's mask.
+  double mask_rounding_ = 0;
   RingSwitch ring_switch_;
   RlweCiphertext lower_;
   /// Negated, as the rotation will negate it again.
   RlweCiphertext upper_;
   PublicMux mux_;
+  std::optional<ManyTables> shared_;
+  /// One accumulator for each level, or one for all.
   std::vector<RlweCiphertext> signs_;
 };
 
@@ -104,8 +168,9 @@ Schema fdfb_schema() {
 }
 
 std::shared_ptr<const TorusBootstrap> make_fdfb(const Parameters& parameters, const Steps& steps,
-                                                const TorusFunction& function) {
-  return std::make_shared<Fdfb>(parameters, steps, function);
+                                                const TorusFunction& function,
+                                                const MultiplexerOptions& options) {
+  return std::make_shared<Fdfb>(parameters, steps, function, options);
 }
 
 }  // namespace toruslab

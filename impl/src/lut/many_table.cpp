@@ -118,6 +118,12 @@ Noise ManyTables::noise(std::size_t table, const KeyProfile& keys) const {
   return coefficient.noise(bootstrap_.rotation().noise(keys), bootstrap_.rotation());
 }
 
+double ManyTables::keyed_correlation() const {
+  const Rotation& rotation = bootstrap_.rotation();
+  if (run_ % rotation.parts() != 0) return 0;
+  return 1 - (2 * static_cast<double>(run_) / static_cast<double>(rotation.table_size()));
+}
+
 Noise ManyTables::selection_noise(const Noise& input, const KeyProfile& keys) const {
   return (std::ldexp(1.0, options_.high_bits) * input) +
          bootstrap_.steps().modulus_switch->noise(

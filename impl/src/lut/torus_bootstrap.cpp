@@ -9,8 +9,9 @@ namespace toruslab {
 namespace {
 
 std::size_t checked_slots(const TorusFunction& function, const Rotation& rotation,
-                          std::size_t slots_per_coefficient) {
-  const std::size_t finest = slots_per_coefficient * rotation.table_size();
+                          double slots_per_coefficient) {
+  const auto finest =
+      static_cast<std::size_t>(slots_per_coefficient * static_cast<double>(rotation.table_size()));
   const std::size_t slots = function.slots.value_or(finest);
   if (slots < 2 || !std::has_single_bit(slots)) {
     refuse("out_of_range", "a function has ", slots,
@@ -19,7 +20,7 @@ std::size_t checked_slots(const TorusFunction& function, const Rotation& rotatio
   if (slots > finest) {
     refuse("table_too_large", "a table of ", slots, " entries (base) does not fit: this method ",
            "holds ", finest, ". Make ring.degree * 2^rotation.extension at least ",
-           slots / slots_per_coefficient, ".");
+           static_cast<double>(slots) / slots_per_coefficient, ".");
   }
   return slots;
 }
@@ -43,9 +44,10 @@ class HalfDomain final : public TorusBootstrap {
                                                std::uint32_t /*phase*/) const override {
     return table_;
   }
-  [[nodiscard]] Cost cost() const override { return refresh_cost(); }
 
  private:
+  [[nodiscard]] Cost preparation_cost() const override { return {}; }
+
   RlweCiphertext table_;
 };
 
@@ -65,8 +67,10 @@ TorusFunction TorusFunction::of_digits(std::span<const std::uint64_t> table, int
 }
 
 TorusBootstrap::TorusBootstrap(const Steps& steps, const TorusFunction& function,
-                               std::size_t slots_per_coefficient)
-    : bootstrap_(steps), values_(checked_slots(function, rotation(), slots_per_coefficient)) {
+                               double slots_per_coefficient, OutputKey output)
+    : bootstrap_(steps),
+      values_(checked_slots(function, rotation(), slots_per_coefficient)),
+      switches_key_(output == OutputKey::kLwe) {
   static_cast<void>(key_switch());
   for (std::size_t slot = 0; slot < slots(); ++slot) {
     const double centre = static_cast<double>(slot) / static_cast<double>(slots());
@@ -80,7 +84,7 @@ std::vector<LweCiphertext> TorusBootstrap::apply(std::span<const LweCiphertext> 
   for (const RlweCiphertext& sum : rotate(prepare(inputs, context), context)) {
     outputs.push_back(bootstrap_.extract(sum));
   }
-  return key_switch().apply_all(outputs, context);
+  return switches_key_ ? key_switch().apply_all(outputs, context) : outputs;
 }
 
 std::vector<RlweCiphertext> TorusBootstrap::rotate(Rotations prepared, Context& context) const {
@@ -96,7 +100,15 @@ std::vector<RlweCiphertext> TorusBootstrap::rotate(Rotations prepared, Context& 
   return sums;
 }
 
-KeyRecipes TorusBootstrap::keys() const { return rotation().keys() + key_switch().keys(); }
+KeyRecipes TorusBootstrap::keys() const {
+  return rotation().keys() + (switches_key_ ? key_switch().keys() : KeyRecipes{}) +
+         preparation_keys();
+}
+
+Cost TorusBootstrap::cost() const {
+  return preparation_cost() + (static_cast<double>(branches()) * rotation().cost()) +
+         (switches_key_ ? key_switch().cost() : Cost{});
+}
 
 SwitchedLwe TorusBootstrap::switch_to_slots(const LweCiphertext& input, int log2_modulus) const {
   // As in `Bootstrap::rotate`, half a step less turns the body's rounding into a floor.
@@ -104,14 +116,22 @@ SwitchedLwe TorusBootstrap::switch_to_slots(const LweCiphertext& input, int log2
                                                   half_slot() - std::ldexp(0.5, -log2_modulus));
 }
 
-std::vector<LweCiphertext> TorusBootstrap::refresh(Rotations rotations, Context& context) const {
+double TorusBootstrap::unswitched(std::uint32_t phase, int log2_modulus) const {
+  return std::ldexp(phase + 0.5, -log2_modulus) - half_slot();
+}
+
+std::vector<LweCiphertext> TorusBootstrap::look_up(Rotations rotations, Context& context) const {
   rotation().rotate(rotations.accumulators, rotations.inputs, context);
   std::vector<LweCiphertext> extracted;
   extracted.reserve(rotations.accumulators.size());
   for (const RlweCiphertext& rotated : rotations.accumulators) {
     extracted.push_back(bootstrap_.extract(rotated));
   }
-  return key_switch().apply_all(extracted, context);
+  return extracted;
+}
+
+std::vector<LweCiphertext> TorusBootstrap::refresh(Rotations rotations, Context& context) const {
+  return key_switch().apply_all(look_up(std::move(rotations), context), context);
 }
 
 Noise TorusBootstrap::refresh_noise(const KeyProfile& keys) const {
@@ -120,7 +140,7 @@ Noise TorusBootstrap::refresh_noise(const KeyProfile& keys) const {
 
 Noise TorusBootstrap::last_stage_noise(const KeyProfile& keys) const {
   return repeated(rotation().noise(keys), static_cast<double>(branches())) +
-         key_switch().noise(keys);
+         (switches_key_ ? key_switch().noise(keys) : Noise{});
 }
 
 std::vector<Noise> TorusBootstrap::table_noise(const KeyProfile& /*keys*/) const {
@@ -140,6 +160,12 @@ Noise TorusBootstrap::noise(const KeyProfile& keys) const {
 
 Noise TorusBootstrap::selection_noise(const Noise& input, const KeyProfile& keys) const {
   return bootstrap_.selection_noise(input, keys);
+}
+
+double TorusBootstrap::selecting_phase(const LweCiphertext& input, const LweSecretKey& key,
+                                       Context& /*context*/) const {
+  const int log2_modulus = rotation().log2_modulus();
+  return unswitched(switch_to_slots(input, log2_modulus).phase(key), log2_modulus);
 }
 
 Noise TorusBootstrap::displacement(const Noise& input, const KeyProfile& keys) const {

@@ -9,8 +9,8 @@ namespace {
 
 class Tota final : public TorusBootstrap {
  public:
-  Tota(const Steps& steps, const TorusFunction& function)
-      : TorusBootstrap(steps, function, 1),
+  Tota(const Steps& steps, const TorusFunction& function, OutputKey output)
+      : TorusBootstrap(steps, function, 1, output),
         sign_(bootstrap().staircase(std::vector{ring().from_real(0.25)})),
         table_(bootstrap().staircase(from_minus_half())) {}
 
@@ -42,15 +42,21 @@ class Tota final : public TorusBootstrap {
                                                std::uint32_t /*phase*/) const override {
     return table_;
   }
-  [[nodiscard]] Cost cost() const override { return 2 * refresh_cost(); }
 
- private:
   [[nodiscard]] Noise selection_noise(const Noise& input, const KeyProfile& keys) const override {
     const int log2_modulus = rotation().log2_modulus();
     const Noise body_rounding{.independent = std::ldexp(1.0, -2 * log2_modulus) / 12};
     const Noise bit = bootstrap().selection_noise(refresh_noise(keys), keys) + body_rounding;
     return input + modulus_switch().noise(keys, log2_modulus - 1) + (2 * bit);
   }
+  [[nodiscard]] double selecting_phase(const LweCiphertext& input, const LweSecretKey& key,
+                                       Context& context) const override {
+    const SwitchedLwe last = prepare({&input, 1}, context).inputs.front();
+    return unswitched(last.phase(key), last.log2_modulus - 1) - 0.5;
+  }
+
+ private:
+  [[nodiscard]] Cost preparation_cost() const override { return refresh_cost(); }
 
   [[nodiscard]] const ModulusSwitch& modulus_switch() const {
     return *bootstrap().steps().modulus_switch;
@@ -70,8 +76,9 @@ class Tota final : public TorusBootstrap {
 
 }  // namespace
 
-std::shared_ptr<const TorusBootstrap> make_tota(const Steps& steps, const TorusFunction& function) {
-  return std::make_shared<Tota>(steps, function);
+std::shared_ptr<const TorusBootstrap> make_tota(const Steps& steps, const TorusFunction& function,
+                                                OutputKey output) {
+  return std::make_shared<Tota>(steps, function, output);
 }
 
 }  // namespace toruslab

@@ -46,12 +46,7 @@ void register_search_rules(Registry& registry) {
                        .ranges = gadget_ranges("trace") + SearchRanges{{"trace.halving", {true}}},
                        .source = "lfbs25"});
 
-  for (const char* name : {"ks-pbs", "tota", "comp"}) {
-    registry.add_search({.key = "technique", .value = name});
-  }
-  registry.add_search({.key = "technique",
-                       .value = "fdfb",
-                       .ranges = gadget_ranges("ringswitch") + gadget_ranges("multiplexer", 6)});
+  registry.add_search({.key = "technique", .value = "ks-pbs"});
   registry.add_search(
       {.key = "technique",
        .value = "tree",

@@ -71,6 +71,9 @@ class ManyTables {
 
   /// Of one table's output.
   [[nodiscard]] Noise noise(std::size_t table, const KeyProfile& keys) const;
+  /// Between the `keyed` errors of neighbouring tables' outputs. Their masks are rotations of each
+  /// other, so it also holds for the keyed part of a later switch's rounding.
+  [[nodiscard]] double keyed_correlation() const;
   /// The error that decides what is read, once the high bits are shifted out, and its limit.
   [[nodiscard]] Noise selection_noise(const Noise& input, const KeyProfile& keys) const;
   [[nodiscard]] double margin() const;

@@ -49,8 +49,9 @@ class Extraction {
 ///
 /// Paper: gba21, Algorithm 5, with the half-slot offset that it omits. Its division is the
 /// factorisation (1 - X) * (1 + X + ...) = 2. The step at X^0 is the same for every digit, so we
-/// add it as a constant, without noise. With `spread`, each step is scaled by Algorithm 8. Noise:
-/// the rotation's times the sum of the squared steps, or of their sizes if spread.
+/// add it as a constant, without noise. That removes the corner case of mosfhet24, section 3.2, in
+/// which this step alone breaks the bound. With `spread`, each step is scaled by Algorithm 8.
+/// Noise: the rotation's times the sum of the squared steps, or of their sizes if spread.
 class MultiValueBootstrap {
  public:
   /// @throws ParameterError if the slots do not fit the accumulator, or are too narrow to spread.

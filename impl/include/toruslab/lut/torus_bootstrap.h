@@ -1,6 +1,7 @@
-// Bootstraps that evaluate a function on the torus, from the LWE key back to the LWE key.
+// Bootstraps that evaluate a function on the torus, on inputs under the LWE key.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -22,6 +23,11 @@ struct TorusFunction {
   /// A table on digits without a padding bit.
   /// @throws ParameterError unless there are 2^log2_base values below that.
   static TorusFunction of_digits(std::span<const std::uint64_t> table, int log2_base);
+};
+
+enum class OutputKey : std::uint8_t {
+  kLwe,
+  kRing,  ///< The ring key's coefficients: the last key switch is left out.
 };
 
 /// Every such method ends alike: it rotates one accumulator for each of its branches, adds them,
@@ -55,8 +61,8 @@ class TorusBootstrap {
   [[nodiscard]] virtual const RlweCiphertext& intended(std::size_t branch,
                                                        std::uint32_t phase) const = 0;
 
-  [[nodiscard]] virtual KeyRecipes keys() const;
-  [[nodiscard]] virtual Cost cost() const = 0;
+  [[nodiscard]] KeyRecipes keys() const;
+  [[nodiscard]] Cost cost() const;
 
   /// Of a prepared accumulator, averaged over the slots.
   [[nodiscard]] Noise accumulator_noise(const KeyProfile& keys) const;
@@ -68,12 +74,17 @@ class TorusBootstrap {
   /// That the centre of a uniform slot, with noise `input`, gives an output half a slot or more
   /// from that slot's value.
   [[nodiscard]] double log2_failure(const Noise& input, const KeyProfile& keys) const;
+  /// The error that decides which slot is selected.
+  [[nodiscard]] virtual Noise selection_noise(const Noise& input, const KeyProfile& keys) const;
+  /// The input's phase with that error, in turns: for measuring it.
+  [[nodiscard]] virtual double selecting_phase(const LweCiphertext& input, const LweSecretKey& key,
+                                               Context& context) const;
 
  protected:
   /// The method tells apart `slots_per_coefficient` times the size of the rotation's table.
   /// @throws ParameterError (`table_too_large`) if the function has more, or without a key switch.
-  TorusBootstrap(const Steps& steps, const TorusFunction& function,
-                 std::size_t slots_per_coefficient);
+  TorusBootstrap(const Steps& steps, const TorusFunction& function, double slots_per_coefficient,
+                 OutputKey output = OutputKey::kLwe);
 
   /// The function's values, from the slot at 0 upwards.
   [[nodiscard]] std::span<const Word> values() const { return values_; }
@@ -84,22 +95,28 @@ class TorusBootstrap {
 
   /// The switch after which slot s begins at the phase s / slots() of the modulus.
   [[nodiscard]] SwitchedLwe switch_to_slots(const LweCiphertext& input, int log2_modulus) const;
-  /// Rotation, extraction and key switch.
+  /// The phase that such a switch had, less its rounding, as a fraction of `2^log2_modulus`.
+  [[nodiscard]] double unswitched(std::uint32_t phase, int log2_modulus) const;
+  /// Rotation and extraction.
+  [[nodiscard]] std::vector<LweCiphertext> look_up(Rotations rotations, Context& context) const;
+  /// The same, and the key switch.
   [[nodiscard]] std::vector<LweCiphertext> refresh(Rotations rotations, Context& context) const;
   [[nodiscard]] Noise refresh_noise(const KeyProfile& keys) const;
   [[nodiscard]] Cost refresh_cost() const { return rotation().cost() + key_switch().cost(); }
 
-  /// The error that decides which slot is selected.
-  [[nodiscard]] virtual Noise selection_noise(const Noise& input, const KeyProfile& keys) const;
   [[nodiscard]] virtual double log2_wrong_slot(const Noise& input, const KeyProfile& keys) const;
 
  private:
+  /// What `prepare` takes beside the rotation's keys: by default, the key switch's.
+  [[nodiscard]] virtual KeyRecipes preparation_keys() const { return key_switch().keys(); }
+  [[nodiscard]] virtual Cost preparation_cost() const = 0;
   /// What the prepared accumulator adds to the output: one entry a slot, or one for all.
   [[nodiscard]] virtual std::vector<Noise> table_noise(const KeyProfile& keys) const;
   [[nodiscard]] Noise last_stage_noise(const KeyProfile& keys) const;
 
   Bootstrap bootstrap_;
   std::vector<Word> values_;
+  bool switches_key_;
 };
 
 /// One rotation. It gives f(x) on [0, 1/2), and -f(x - 1/2) on the other half.
