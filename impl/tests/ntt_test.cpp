@@ -9,7 +9,7 @@
 namespace toruslab::test {
 namespace {
 
-/// The sum of `terms` copies of small * wide.
+/// wide + small * (the sum of `terms` copies of small * wide). A sum is a wide spectrum again.
 std::vector<Word> ntt_product(const Transform& transform, std::span<const std::int64_t> small,
                               std::span<const Word> wide, int terms) {
   std::vector<std::byte> left(transform.small_bytes());
@@ -19,7 +19,9 @@ std::vector<Word> ntt_product(const Transform& transform, std::span<const std::i
   transform.forward_wide(wide, right);
   for (int i = 0; i < terms; ++i) transform.multiply_add(left, right, sum);
   std::vector<Word> result(wide.begin(), wide.end());
-  transform.backward_add(sum, result);
+  std::ranges::fill(right, std::byte{0});
+  transform.multiply_add(left, sum, right);
+  transform.backward_add(right, result);
   return result;
 }
 

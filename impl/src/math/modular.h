@@ -32,6 +32,13 @@ inline std::int64_t centred(Word residue, Word modulus) {
   return static_cast<std::int64_t>(residue - (residue > modulus / 2 ? modulus : 0));
 }
 
+/// The residue r for which r / modulus is nearest to fraction / 2^64.
+inline Word nearest_multiple(Word fraction, Word modulus) {
+  const DoubleWord scaled = (DoubleWord{fraction} * modulus) + (Word{1} << (kWordBits - 1));
+  const auto nearest = static_cast<Word>(scaled >> kWordBits);
+  return nearest == modulus ? 0 : nearest;
+}
+
 /// For a modulus below 2^63. @throws ParameterError (`not_invertible`)
 Word inverse_mod(Word number, Word modulus);
 

@@ -37,7 +37,7 @@ class Ntt {
   // In these, the result may be one of the operands.
 
   /// result = the sum of left[i] * right[i], point by point, plus `addend` unless that is null.
-  /// Beyond 32 terms, the result may only be the addend.
+  /// Beyond 32 terms, that must be the addend or one of the first 32.
   void dot(void* result, std::span<const void* const> left, std::span<const void* const> right,
            const void* addend = nullptr) const;
   /// result = the sum of factors[i] * rows[i], over `count` residues, a multiple of 128. With a

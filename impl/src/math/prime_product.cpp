@@ -64,37 +64,28 @@ class PrimeProduct final : public ExternalProduct {
                        const SampleSum& sum, Upcoming upcoming, Workspace& scratch) const override {
     Workspace::Frame frame(scratch);
     const Rows digits = decompose(input, upcoming, frame);
+    const Rows factors = monomials(sum, frame);
+    const Rows products = frame.take<const void*>(factors.size());
+    std::byte* spectra = frame.take<std::byte>(factors.size() * ntt_.bytes()).data();
     start_from(result, addend);
-    for (std::size_t term = 0; term < sum.exponents.size(); ++term) {
-      const std::byte* key = sum.samples + (sum.index(term) * spec_.key_bytes());
-      for_each_output(digits, key, scratch, [&](std::size_t i, const std::byte* product) {
-        std::byte* total = part(result, i);
-        ntt_.add(total, product, total, sum.exponents[term]);
-        if (sum.less_one) ntt_.subtract(total, total, product);
-      });
+    for (std::size_t output = 0; output < spec_.polynomials(); ++output) {
+      for (std::size_t term = 0; term < factors.size(); ++term) {
+        output_spectrum(part(spectra, term), digits, sample(sum, term), output, scratch);
+        products[term] = part(spectra, term);
+      }
+      ntt_.dot(spectra, factors, products);
+      ntt_.backward(spectra);
+      ntt_.add(part(result, output), spectra, part(result, output));
     }
   }
 
   void combine(const SampleSum& sum, std::byte* combined, Workspace& scratch) const override {
     Workspace::Frame frame(scratch);
-    const std::size_t terms = sum.exponents.size();
-    const Rows factors = frame.take<const void*>(terms);
-    const Rows spectra = frame.take<const void*>(terms);
-    const auto words = frame.take<Word>(spec_.degree);
-    const Ring& ring = spec_.ring();
-    for (std::size_t term = 0; term < terms; ++term) {
-      const std::size_t exponent = sum.exponents[term];
-      std::ranges::fill(words, 0);
-      words[exponent % spec_.degree] = exponent < spec_.degree ? 1 : ring.negate(1);
-      if (sum.less_one) words[0] = ring.subtract(words[0], 1);
-      std::byte* factor = frame.take<std::byte>(ntt_.bytes()).data();
-      ntt_.load(words.data(), factor);
-      ntt_.forward(factor);
-      factors[term] = factor;
-    }
+    const Rows factors = monomials(sum, frame);
+    const Rows spectra = frame.take<const void*>(factors.size());
     for (std::size_t i = 0; i < spec_.rows() * spec_.polynomials(); ++i) {
-      for (std::size_t term = 0; term < terms; ++term) {
-        spectra[term] = part(sum.samples + (sum.index(term) * spec_.key_bytes()), i);
+      for (std::size_t term = 0; term < factors.size(); ++term) {
+        spectra[term] = part(sample(sum, term), i);
       }
       ntt_.dot(part(combined, i), factors, spectra);
     }
@@ -150,16 +141,44 @@ class PrimeProduct final : public ExternalProduct {
   template <class Use>
   void for_each_output(Rows digits, const std::byte* key, Workspace& scratch, Use use) const {
     Workspace::Frame frame(scratch);
-    const Rows spectra = frame.take<const void*>(digits.size());
     std::byte* product = frame.take<std::byte>(ntt_.bytes()).data();
     for (std::size_t output = 0; output < spec_.polynomials(); ++output) {
-      for (std::size_t row = 0; row < digits.size(); ++row) {
-        spectra[row] = part(key, (output * digits.size()) + row);
-      }
-      ntt_.dot(product, digits, spectra);
+      output_spectrum(product, digits, key, output, scratch);
       ntt_.backward(product);
       use(output, product);
     }
+  }
+
+  void output_spectrum(std::byte* result, Rows digits, const std::byte* key, std::size_t output,
+                       Workspace& scratch) const {
+    Workspace::Frame frame(scratch);
+    const Rows spectra = frame.take<const void*>(digits.size());
+    for (std::size_t row = 0; row < digits.size(); ++row) {
+      spectra[row] = part(key, (output * digits.size()) + row);
+    }
+    ntt_.dot(result, digits, spectra);
+  }
+
+  [[nodiscard]] const std::byte* sample(const SampleSum& sum, std::size_t term) const {
+    return sum.samples + (sum.index(term) * spec_.key_bytes());
+  }
+
+  /// The spectrum of each term's factor.
+  Rows monomials(const SampleSum& sum, Workspace::Frame& frame) const {
+    const Rows factors = frame.take<const void*>(sum.exponents.size());
+    const auto words = frame.take<Word>(spec_.degree);
+    const Ring& ring = spec_.ring();
+    for (std::size_t term = 0; term < factors.size(); ++term) {
+      const std::size_t exponent = sum.exponents[term];
+      std::ranges::fill(words, 0);
+      words[exponent % spec_.degree] = exponent < spec_.degree ? 1 : ring.negate(1);
+      if (sum.less_one) words[0] = ring.subtract(words[0], 1);
+      std::byte* factor = frame.take<std::byte>(ntt_.bytes()).data();
+      ntt_.load(words.data(), factor);
+      ntt_.forward(factor);
+      factors[term] = factor;
+    }
+    return factors;
   }
 
   ProductSpec spec_;

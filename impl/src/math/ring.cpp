@@ -65,8 +65,7 @@ Word Ring::from_fraction(Word fraction) const {
     const Word step = Word{1} << unused_bits();
     return (fraction + (step / 2)) & ~(step - 1);
   }
-  const DoubleWord scaled = (DoubleWord{fraction} * modulus_) + (DoubleWord{1} << (kWordBits - 1));
-  return add(static_cast<Word>(scaled >> kWordBits), 0);
+  return nearest_multiple(fraction, modulus_);
 }
 
 Word Ring::from_real(double value) const {

@@ -1,6 +1,6 @@
 // The transform without vectors, for primes that the kernel's cannot carry. Butterflies use Shoup's
-// multiplication and reduce lazily. Wide spectra carry a factor 2^64 / N, which Montgomery's
-// reduction in the pointwise product and the unscaled inverse take out again.
+// multiplication and reduce lazily. Small spectra carry a factor 2^64, which Montgomery's reduction
+// in the pointwise product takes out again, and wide ones 1 / N for the unscaled inverse.
 #include <vector>
 
 #include "math/modular.h"
@@ -40,7 +40,8 @@ class ScalarNtt final : public Transform {
     for (const Word power : block_roots(inverse_mod(root, q), degree_, q)) {
       inverse_roots_.emplace_back(power, q);
     }
-    wide_scale_ = {multiply_mod(-q % q, power_mod(degree_, q - 2, q), q), q};
+    small_scale_ = {-q % q, q};
+    wide_scale_ = {inverse_mod(degree_, q), q};
     // Newton's iteration doubles the correct low bits, from three.
     inverse_modulus_ = q;
     for (int i = 0; i < 5; ++i) inverse_modulus_ *= 2 - (q * inverse_modulus_);
@@ -56,7 +57,7 @@ class ScalarNtt final : public Transform {
     Word* values = words(small);
     for (std::size_t i = 0; i < degree_; ++i) {
       const Word lifted = static_cast<Word>(polynomial[i]) + q;
-      values[i] = lifted < 2 * q ? lifted : residue_of(polynomial[i], q);
+      values[i] = small_scale_.times(lifted < 2 * q ? lifted : residue_of(polynomial[i], q), q);
     }
     forward(values);
   }
@@ -137,6 +138,7 @@ class ScalarNtt final : public Transform {
   std::size_t degree_;
   std::vector<Multiplier> roots_;
   std::vector<Multiplier> inverse_roots_;
+  Multiplier small_scale_;
   Multiplier wide_scale_;
   Word inverse_modulus_;
 };
