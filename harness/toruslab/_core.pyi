@@ -226,7 +226,7 @@ def aes_ctr(key: bytes, index: int, counter: int, length: int, kernel: str) -> b
 
 def shake256(message: bytes, length: int) -> bytes: ...
 
-class SampleSum:
+class AdditionTimer:
     """Ring samples, held as the set's section `seeded` says, and added as a key switch does."""
 
     def __init__(self, parameters: Parameters, keys: KeyStore, samples: int) -> None: ...

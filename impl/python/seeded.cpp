@@ -43,11 +43,11 @@ void bind_seeded_keys(nanobind::module_& m) {
       },
       arg("message"), arg("length"));
 
-  nanobind::class_<SampleSum>(m, "SampleSum")
+  nanobind::class_<AdditionTimer>(m, "AdditionTimer")
       .def(nanobind::init<const Parameters&, KeyStore&, std::size_t>(), arg("parameters"),
            arg("keys"), arg("samples"), WithoutGil())
-      .def_prop_ro("held_bytes", &SampleSum::held_bytes)
-      .def("seconds", &SampleSum::seconds, arg("samples"), arg("additions"), WithoutGil());
+      .def_prop_ro("held_bytes", &AdditionTimer::held_bytes)
+      .def("seconds", &AdditionTimer::seconds, arg("samples"), arg("additions"), WithoutGil());
 }
 
 }  // namespace toruslab

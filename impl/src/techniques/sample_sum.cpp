@@ -10,9 +10,9 @@ namespace toruslab {
 namespace {
 
 void require_addition_count(const char* what, std::size_t count) {
-  if (count == 0 || count > SampleSum::kMaxAdditions) {
+  if (count == 0 || count > AdditionTimer::kMaxAdditions) {
     refuse("out_of_range", "a sum has ", count, " ", what, ", but must have from 1 to ",
-           SampleSum::kMaxAdditions, ".");
+           AdditionTimer::kMaxAdditions, ".");
   }
 }
 
@@ -41,14 +41,14 @@ KeyRecipe ring_samples(const Parameters& parameters, const std::string& name, st
        .seeded = seeded_masks(parameters, "ring")});
 }
 
-SampleSum::SampleSum(const Parameters& parameters, KeyStore& keys, std::size_t samples)
+AdditionTimer::AdditionTimer(const Parameters& parameters, KeyStore& keys, std::size_t samples)
     : words_(parameters.ring_key().dimension() + parameters.ring_key().degree) {
   require_addition_count("samples", samples);
   key_ = std::static_pointer_cast<const SwitchingKey>(
       ring_samples(parameters, "zeros", samples, 0).make(keys));
 }
 
-double SampleSum::seconds(std::size_t samples, std::size_t additions) const {
+double AdditionTimer::seconds(std::size_t samples, std::size_t additions) const {
   require_addition_count("samples", samples);
   require_addition_count("additions", additions);
   std::vector<std::size_t> numbers(std::max(samples, additions));

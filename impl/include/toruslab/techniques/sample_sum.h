@@ -13,12 +13,12 @@ KeyRecipe ring_samples(const Parameters& parameters, const std::string& name, st
 /// them.
 ///
 /// Paper: mosfhet24, Figure 1.
-class SampleSum {
+class AdditionTimer {
  public:
   static constexpr std::size_t kMaxAdditions = std::size_t{1} << 24;
 
   /// Makes the samples. @throws ParameterError unless there are from 1 to kMaxAdditions.
-  SampleSum(const Parameters& parameters, KeyStore& keys, std::size_t samples);
+  AdditionTimer(const Parameters& parameters, KeyStore& keys, std::size_t samples);
 
   [[nodiscard]] std::size_t held_bytes() const { return key_->memory().size(); }
 
