@@ -105,6 +105,43 @@ TEST(SeededKeys, HoldHalfAndWarnOfXoroshiro) {
   EXPECT_FALSE(warns({{"seeded.ring", true}}));
 }
 
+TEST(SwitchingKey, GivesABatchTheWordsOfSingleSwitches) {
+  const auto technique = tiny_technique("keyswitch", {{"ring.degree", 1024}, {"torus_bits", 64}});
+  KeyStore keys(Seed::from_number(1), {.huge_pages = false});
+  Context context(keys.evaluation_keys(technique->keys()));
+  Ciphertexts inputs;
+  Ciphertexts singly;
+  for (std::uint64_t digit = 0; digit < 3; ++digit) {
+    inputs.push_back(encrypt_trial(*technique, keys, digit, {digit}).front());
+    singly.push_back(technique->evaluate({inputs.back()}, context).front());
+  }
+  EXPECT_EQ(technique->evaluate(inputs, context), singly);
+}
+
+TEST(SwitchingKey, TakesGivenSamplesUnlessItIsSeeded) {
+  const Parameters set = tiny_parameters();
+  const Gadget gadget = set.gadget("keyswitch", set.ring());
+  const auto switched = [&](const Settings& storage) {
+    KeyStore keys(Seed::from_number(1), {.huge_pages = false});
+    // Samples with no mask, which no generated key has.
+    std::vector<Word> words;
+    for (const std::int64_t bit : keys.ring_key(set.ring_key()).extracted().coefficients()) {
+      for (std::size_t level = 0; level < gadget.levels(); ++level) {
+        words.resize(words.size() + set.lwe_key().dimension);
+        words.push_back(gadget.weight(level) * bit);
+      }
+    }
+    keys.set_samples("keyswitch", words);
+    const auto technique = tiny_technique("keyswitch", storage);
+    Context context(keys.evaluation_keys(technique->keys()));
+    return technique->evaluate(encrypt_trial(*technique, keys, 0, {3}), context).front();
+  };
+  const LweCiphertext output = switched({});
+  EXPECT_EQ(std::ranges::max(output.mask()), 0U);
+  EXPECT_EQ(DigitEncoding{2}.decode(set.ring(), output.body()), 3U);
+  EXPECT_TRUE(refused([&] { switched({{"seeded.lwe", true}}); }, {"not_seeded"}));
+}
+
 TEST(FunctionalSwitch, NoiseMatchesModel) {
   for (const char* name : {"public-keyswitch", "private-keyswitch"}) {
     // The samples' errors dominate in the first, and rounding in the second.

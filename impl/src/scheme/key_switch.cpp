@@ -21,15 +21,30 @@ class GadgetKeySwitch final : public KeySwitch {
   [[nodiscard]] KeyRecipes keys() const override { return {key_}; }
 
   [[nodiscard]] LweCiphertext apply(const LweCiphertext& input, Context& context) const override {
-    input.require(from_.ring, from_.dimension());
-    context.count("key_switches");
-    LweCiphertext output(ring_, to_.dimension, ring_.convert(input.body(), from_.ring));
-    for (std::size_t i = 0; i < copied_; ++i) {
-      output.words()[i] = ring_.convert(input.mask()[i], from_.ring);
+    return std::move(apply_all({&input, 1}, context).front());
+  }
+
+  [[nodiscard]] std::vector<LweCiphertext> apply_all(std::span<const LweCiphertext> inputs,
+                                                     Context& context) const override {
+    std::vector<LweCiphertext> outputs;
+    outputs.reserve(inputs.size());
+    Workspace::Frame frame(context.scratch());
+    const auto samples = frame.take<std::span<Word>>(inputs.size());
+    const auto words = frame.take<std::span<const Word>>(inputs.size());
+    for (std::size_t at = 0; at < inputs.size(); ++at) {
+      const LweCiphertext& input = inputs[at];
+      input.require(from_.ring, from_.dimension());
+      samples[at] =
+          outputs.emplace_back(ring_, to_.dimension, ring_.convert(input.body(), from_.ring))
+              .words();
+      for (std::size_t i = 0; i < copied_; ++i)
+        samples[at][i] = ring_.convert(input.mask()[i], from_.ring);
+      words[at] = input.mask().subspan(copied_);
     }
-    context.key<SwitchingKey>(key_).subtract_products(output.words(), input.mask().subspan(copied_),
-                                                      from_.ring, context.scratch());
-    return output;
+    context.count("key_switches", inputs.size());
+    context.key<SwitchingKey>(key_).subtract_products(samples, words, from_.ring,
+                                                      context.scratch());
+    return outputs;
   }
 
   [[nodiscard]] Noise noise(const KeyProfile& keys) const override {

@@ -171,6 +171,13 @@ SwitchingKey::SwitchingKey(const Spec& spec, const Seed& seed, KeyStore& store)
     refuse("out_of_range", "a seeded sample has ", spec.mask_words,
            " mask words, but must have at least the ", spec.body_words, " of its body.");
   }
+  const std::size_t length = spec.mask_words + spec.body_words;
+  const auto given =
+      store.given_samples(spec.name, row_offset(spec.values, 0, 1) / row_bytes_ * length);
+  if (spec.seeded && !given.empty()) {
+    refuse("not_seeded", "the samples given for the key ", spec.name,
+           " have masks of their own. Leave out the section [seeded].");
+  }
   const auto threads = static_cast<std::size_t>(store.options().threads);
   std::vector<Workspace> scratch(threads);
   std::vector<Randomness> streams;
@@ -182,15 +189,20 @@ SwitchingKey::SwitchingKey(const Spec& spec, const Seed& seed, KeyStore& store)
     Workspace& own = scratch[static_cast<std::size_t>(thread)];
     Randomness& randomness = streams[static_cast<std::size_t>(thread)];
     Workspace::Frame frame(own);
-    const auto sample = frame.take<Word>(spec.mask_words + spec.body_words);
+    const auto sample = frame.take<Word>(length);
     randomness.noise.restart(index);
     for (std::size_t level = 0; level < gadget.levels(); ++level) {
       for (std::size_t multiple = 1; multiple <= spec.gadget.samples_per_level(); ++multiple) {
         const Word multiplier =
             gadget.ring().multiply(gadget.weight(level), static_cast<std::int64_t>(multiple));
         const std::size_t offset = row_offset(index, level, multiple);
-        randomness.mask.restart(offset / row_bytes_);
-        encrypt(sample, index, multiplier, randomness, own);
+        if (given.empty()) {
+          randomness.mask.restart(offset / row_bytes_);
+          encrypt(sample, index, multiplier, randomness, own);
+        } else {
+          std::ranges::transform(slice(given, offset / row_bytes_, length), sample.begin(),
+                                 [&](Word word) { return gadget.ring().from_fraction(word); });
+        }
         hold_words(gadget.ring(), spec.seeded ? sample.last(spec.body_words) : sample,
                    memory_.data() + offset);
       }
@@ -207,21 +219,45 @@ std::size_t SwitchingKey::row_offset(std::size_t index, std::size_t level,
 void SwitchingKey::subtract_products(std::span<Word> sample, std::span<const Word> words,
                                      const Ring& from, Workspace& scratch,
                                      std::size_t first) const {
-  require_size("the length of a sample", sample.size(), spec_.mask_words + spec_.body_words);
   if (first > spec_.values || words.size() > spec_.values - first) {
     refuse("size_mismatch", words.size(), " words from ", first, " on were given to a key of ",
            spec_.values, " values.");
   }
+  subtract_some(sample, words, from, first, 0, words.size(), scratch);
+}
+
+void SwitchingKey::subtract_products(std::span<const std::span<Word>> samples,
+                                     std::span<const std::span<const Word>> words, const Ring& from,
+                                     Workspace& scratch) const {
+  require_size("the number of inputs", words.size(), samples.size());
+  for (const auto own : words) require_size("the number of words", own.size(), spec_.values);
+  // A stretch of the key that stays in a core's own cache. Look-ups share too few of their rows.
+  constexpr std::size_t kStretchBytes = std::size_t{256} << 10;
+  const std::size_t stretch = spec_.gadget.lookup || samples.size() < 2
+                                  ? spec_.values
+                                  : std::max<std::size_t>(4, kStretchBytes / row_offset(1, 0, 1));
+  for (std::size_t begin = 0; begin < spec_.values; begin += stretch) {
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+      subtract_some(samples[i], words[i], from, 0, begin, std::min(spec_.values, begin + stretch),
+                    scratch);
+    }
+  }
+}
+
+void SwitchingKey::subtract_some(std::span<Word> sample, std::span<const Word> words,
+                                 const Ring& from, std::size_t first, std::size_t begin,
+                                 std::size_t end, Workspace& scratch) const {
+  require_size("the length of a sample", sample.size(), spec_.mask_words + spec_.body_words);
   const auto [gadget, lookup, is_signed] = spec_.gadget;
   // Digits are cut from the finest form of a word, so that it is rounded only once.
   const Ring ring = gadget.ring().is_torus() ? Ring::torus(kWordBits) : gadget.ring();
   Workspace::Frame frame(scratch);
-  const auto rows = frame.take<const std::byte*>(words.size() * gadget.levels());
+  const auto rows = frame.take<const std::byte*>((end - begin) * gadget.levels());
   const auto weights = frame.take<std::int32_t>(rows.size());
   // Rows to subtract fill the list from the front, and looked-up rows to add from the back.
   std::size_t subtracted = 0;
   std::size_t added = 0;
-  for (std::size_t i = 0; i < words.size(); ++i) {
+  for (std::size_t i = begin; i < end; ++i) {
     const Word word = ring.convert(words[i], from);
     // A sign taken from another word makes the digits symmetric, so that no key has a bias.
     const Word other = words[i + 1 < words.size() ? i + 1 : 0];

@@ -75,12 +75,20 @@ class SwitchingKey final : public EvaluationKey {
   /// `coefficient_bytes` counts a sample for the unsigned digit 0 too, as the papers do.
   static KeyRecipe recipe(const Spec& spec);
 
+  /// Samples from `KeyStore::set_samples` are by value, then level, then digit from 1 up.
+  /// @throws ParameterError if such a key is also seeded.
   SwitchingKey(const Spec& spec, const Seed& seed, KeyStore& store);
 
   /// sample -= the sum of words[i] * v_(first + i). The words are elements of `from`.
   /// @throws ParameterError if there are too many words, or `sample` has the wrong size.
   void subtract_products(std::span<Word> sample, std::span<const Word> words, const Ring& from,
                          Workspace& scratch, std::size_t first = 0) const;
+
+  /// The same for several samples, each with its own words for all the values. A key that
+  /// multiplies is read from memory once for them all.
+  void subtract_products(std::span<const std::span<Word>> samples,
+                         std::span<const std::span<const Word>> words, const Ring& from,
+                         Workspace& scratch) const;
 
   /// sample += the samples with these numbers, in the order in which they are held.
   /// @throws ParameterError if there is no such sample, or `sample` has the wrong size.
@@ -92,6 +100,10 @@ class SwitchingKey final : public EvaluationKey {
  private:
   [[nodiscard]] std::size_t row_offset(std::size_t index, std::size_t level,
                                        std::size_t multiple) const;
+  /// Only for the words from `begin` to `end`.
+  void subtract_some(std::span<Word> sample, std::span<const Word> words, const Ring& from,
+                     std::size_t first, std::size_t begin, std::size_t end,
+                     Workspace& scratch) const;
   void add_rows(std::span<Word> sample, std::span<const std::byte* const> rows,
                 const std::int32_t* weights, std::int64_t sign, Workspace& scratch) const;
   /// The same in the held words, without reduction. A seeded sum has its mask in whole lines.
