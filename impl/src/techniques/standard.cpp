@@ -67,6 +67,7 @@ Registry Registry::standard() {
   register_bootstraps(registry);
   register_ring_switches(registry);
   register_functional_switches(registry);
+  register_circuit_bootstraps(registry);
   register_trees(registry);
   register_leveled(registry);
   register_integers(registry);

@@ -16,6 +16,7 @@ void register_search_rules(Registry& registry);
 void register_bootstraps(Registry& registry);
 void register_ring_switches(Registry& registry);
 void register_functional_switches(Registry& registry);
+void register_circuit_bootstraps(Registry& registry);
 void register_trees(Registry& registry);
 void register_leveled(Registry& registry);
 void register_integers(Registry& registry);

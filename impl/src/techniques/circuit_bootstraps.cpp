@@ -1,0 +1,171 @@
+// The techniques `circuit-bootstrap` and `vertical-packing`.
+#include <bit>
+
+#include "techniques/standard.h"
+#include "toruslab/lut/cmux_tree.h"
+#include "toruslab/techniques/sample_sum.h"
+#include "toruslab/techniques/wide_table.h"
+
+namespace toruslab {
+
+namespace {
+
+/// A technique's output is an LWE sample, so the RGSW sample is multiplied by an encryption of 1.
+/// That product uses every row, and is what the sample is for. The input picks one of a few such
+/// encryptions and a coefficient, so that the digits differ between trials.
+class CircuitBootstrapAlone final : public Technique {
+ public:
+  explicit CircuitBootstrapAlone(const TechniqueArguments& arguments)
+      : Technique(arguments.parameters),
+        digit_{parameters().log2_base()},
+        circuit_(parameters(), arguments.steps, digit_),
+        table_(arguments.table ? *arguments.table : default_table(digit_.base())),
+        ones_(ring_samples(parameters(), "ones", std::size_t{1} << kLog2Ones,
+                           digit_.encode(parameters().ring(), 1))) {
+    require_table(table_, digit_.base(), digit_.base());
+  }
+
+  [[nodiscard]] Encoding input() const override { return {1, digit_, KeyKind::kLwe}; }
+  [[nodiscard]] Encoding output() const override { return {1, digit_, KeyKind::kRing}; }
+  [[nodiscard]] Digits expected(const Digits& input) const override {
+    return {table_.at(input.at(0))};
+  }
+  [[nodiscard]] KeyRecipes keys() const override { return circuit_.keys() + KeyRecipes{ones_}; }
+  [[nodiscard]] Cost cost() const override { return circuit_.cost() + circuit_.product().cost(); }
+
+  [[nodiscard]] Prediction predict(const KeyProfile& keys) const override {
+    const CircuitNoise circuit = circuit_.noise(keys);
+    const Noise scaled = circuit_.product().rounding_noise(keys) +
+                         Noise{.independent = rounded_gaussian_variance(
+                                   parameters().ring_stddev(), parameters().ring().unit())};
+    double mean_square = 0;
+    for (const std::uint64_t entry : table_) {
+      mean_square += static_cast<double>(entry * entry) / static_cast<double>(table_.size());
+    }
+    const auto largest = static_cast<double>(std::ranges::max(table_));
+    return {circuit.within(1) + repeated(scaled, mean_square),
+            log2_either(circuit_.tables().log2_wrong_slot(input_noise(), keys),
+                        log2_failure(circuit.within(0) + (largest * scaled), digit_.margin()))};
+  }
+
+  [[nodiscard]] Ciphertexts evaluate(const Ciphertexts& inputs, Context& context) const override {
+    require_size("the number of input digits", inputs.size(), 1);
+    const LweCiphertext& input = inputs.front();
+    const RgswCiphertext sample = circuit_.apply(input, table_, context);
+
+    const ProductSpec& spec = circuit_.product().spec();
+    const auto draw = [&](Word word, int bits) -> std::size_t {
+      return round_to_bits(input.ring().to_fraction(word), bits);
+    };
+    const std::size_t which = draw(input.mask().front(), kLog2Ones);
+    RlweCiphertext one(spec.ring(), spec.degree, spec.rank);
+    RlweCiphertext product = one;
+    context.key<SwitchingKey>(ones_).add_samples(one.words(), {&which, 1}, context.scratch());
+    circuit_.product().multiply_add(product, sample, one, context);
+    return {product.extract(draw(input.mask().back(), std::countr_zero(spec.degree)))};
+  }
+
+ private:
+  static constexpr int kLog2Ones = 7;
+
+  DigitEncoding digit_;
+  CircuitBootstrap circuit_;
+  Digits table_;
+  KeyRecipe ones_;
+};
+
+/// In base 2 a digit needs no padding bit, which doubles every margin. Its inputs are as noisy as
+/// its outputs, so that its failure rate is the one in a circuit.
+class VerticalPackingTechnique final : public Technique {
+ public:
+  explicit VerticalPackingTechnique(const TechniqueArguments& arguments)
+      : Technique(arguments.parameters),
+        digit_{.log2_base = parameters().log2_base(), .padding = parameters().log2_base() > 1},
+        table_(arguments, kDefaultInputBits),
+        packing_(parameters(), arguments.steps, digit_, table_.values(), table_.output_bits()),
+        input_stddev_(stddev_of(packing_.forecast({}, average_keys()).digits.front().worst)) {}
+
+  [[nodiscard]] Encoding input() const override {
+    return {packing_.input_digits(), digit_, KeyKind::kRing};
+  }
+  [[nodiscard]] Encoding output() const override {
+    return {table_.output_digits(), digit_, KeyKind::kRing};
+  }
+  [[nodiscard]] double input_stddev() const override { return input_stddev_; }
+  [[nodiscard]] Digits expected(const Digits& input) const override {
+    return table_.look_up(input);
+  }
+  [[nodiscard]] KeyRecipes keys() const override { return packing_.keys(); }
+  [[nodiscard]] Cost cost() const override { return packing_.cost(); }
+
+  [[nodiscard]] Prediction predict(const KeyProfile& keys) const override {
+    // As the next input, an output keeps its heavy tails.
+    const Noise output = packing_.forecast({}, keys).digits.front().worst;
+    const double scale = input_noise().variance() / std::max(output.mean_square(), 0x1p-256);
+    const Noise input = output.heavy > 0 ? std::sqrt(scale) * output : input_noise();
+    const Forecast forecast = packing_.forecast(input, keys);
+    return {forecast.digits.front().average, forecast.log2_failure(digit_.margin())};
+  }
+
+  [[nodiscard]] Ciphertexts evaluate(const Ciphertexts& inputs, Context& context) const override {
+    return packing_.apply(inputs, context);
+  }
+
+  [[nodiscard]] std::vector<double> decisive_phases(const Steps& steps, const Ciphertexts& inputs,
+                                                    const LweSecretKey& lwe_key,
+                                                    Context& context) const override {
+    const ManyTables& tables = packing_.circuit_bootstrap().tables();
+    const int log2_modulus = steps.rotation->log2_modulus();
+    // `switched` adds the margin, less half of its step.
+    const auto step = static_cast<double>(tables.position(1) == 1 ? tables.capacity() : 1);
+    std::vector<double> phases;
+    for (const LweCiphertext& digit : steps.key_switch().apply_all(inputs, context)) {
+      const double turns =
+          std::ldexp(tables.switched(digit).phase(lwe_key) + (step / 2), -log2_modulus) -
+          tables.margin();
+      phases.push_back(turns - std::floor(turns));
+    }
+    return phases;
+  }
+  [[nodiscard]] Noise decisive_noise(const Steps& steps, const KeyProfile& keys) const override {
+    return packing_.circuit_bootstrap().tables().selection_noise(steps.key_switch().noise(keys),
+                                                                 keys);
+  }
+
+ private:
+  static constexpr int kDefaultInputBits = 8;
+
+  DigitEncoding digit_;
+  WideTable table_;
+  VerticalPacking packing_;
+  double input_stddev_;
+};
+
+}  // namespace
+
+void register_circuit_bootstraps(Registry& registry) {
+  registry.add_keys(CircuitBootstrap::schema());
+  registry.add_technique(
+      {.name = "circuit-bootstrap",
+       .summary = "A table on one digit into an RGSW sample, and one product with that",
+       .source = "mosfhet24, Algorithm 15",
+       .needs = "[rotation], [circuit], [ringswitch]; [secretswitch] for that method",
+       .takes_table = true,
+       .make = make_technique<CircuitBootstrapAlone>});
+  registry.add_technique(
+      {.name = "vertical-packing",
+       .summary = "A table on any number of digits, by circuit bootstraps and a CMUX tree",
+       .source = "mosfhet24, section 3.5.2",
+       .needs = "[keyswitch], and all that circuit-bootstrap needs",
+       .takes_table = true,
+       .make = make_technique<VerticalPackingTechnique>});
+  registry.add_search({.key = "technique",
+                       .value = "vertical-packing",
+                       .ranges = SearchRanges{{"base", {2, 4, 8}}, {"circuit.method"}} +
+                                 gadget_ranges("circuit", 8) + gadget_ranges("ringswitch", 6)});
+  registry.add_search({.key = "circuit.method",
+                       .value = "secret-switch",
+                       .ranges = gadget_ranges("secretswitch", 6)});
+}
+
+}  // namespace toruslab
