@@ -1,0 +1,84 @@
+"""The rows of table 4, timed under each storage."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from toruslab.experiment import Lab, Measurement, Value, time_with_spqlios
+
+from ._storages import SEEDED, set4
+
+STORAGES = ("memory", *SEEDED)
+SWITCH = "private_ks"
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    technique: str
+    changes: dict[str, bool | int | float | str]
+
+
+ROWS = {
+    SWITCH: Row("Private key switch", "private-keyswitch", {}),
+    "cbs": Row("Circuit bootstrap", "circuit-bootstrap", {"circuit.method": "plain"}),
+    "cbs_bml": Row(
+        "Circuit bootstrap + BML", "circuit-bootstrap", {"circuit.method": "many-table"}
+    ),
+    "cbs_bml_rlwe_ks": Row(
+        "Circuit bootstrap + BML + RLWE KS",
+        "circuit-bootstrap",
+        {"circuit.method": "secret-switch"},
+    ),
+    "fdfb_ks21": Row("FDFB-KS21", "fdfb-mux", {"fulldomain.many_table": False}),
+    "fdfb_ks21_bml": Row("FDFB-KS21 + BML", "fdfb-mux", {"fulldomain.many_table": True}),
+    "fdfb_clot21": Row("FDFB-CLOT21", "fdfb-product", {"fulldomain.many_table": False}),
+    "fdfb_clot21_bml": Row("FDFB-CLOT21 + BML", "fdfb-product", {"fulldomain.many_table": True}),
+    "fdfb_c": Row("FDFB-C", "fdfb-chain", {}),
+}
+
+PROTOCOL = (
+    "Each time is the median of alternating rounds, on one thread. The private switch's three keys "
+    "fit in memory together, and alternate. The other rows are timed one storage at a time."
+)
+
+Times = Mapping[tuple[str, str], Value]
+"""By row and storage."""
+
+
+@dataclass(frozen=True)
+class Procedures:
+    measurements: Mapping[tuple[str, str], Measurement]
+    seconds: Times
+    on_spqlios: Times
+    """Without the private switch, which has no transform."""
+
+    def switches(self, row: str) -> float:
+        """The functional key switches in one evaluation."""
+        return self.measurements[row, "memory"].build().cost.operations.get("ring_switches", 0)
+
+    def share_in_switches(self, row: str, storage: str = "memory") -> Value:
+        return self.switches(row) * self.seconds[SWITCH, storage] / self.seconds[row, storage]
+
+
+def measurement(lab: Lab, row: str, storage: str) -> Measurement:
+    return Measurement(ROWS[row].technique, set4(lab, storage, ROWS[row].changes))
+
+
+def _rounds(lab: Lab) -> int:
+    return lab.by_scale(smoke=2, quick=9, full=101)
+
+
+def time_private_switch(lab: Lab) -> dict[tuple[str, str], Value]:
+    contenders = {(SWITCH, storage): measurement(lab, SWITCH, storage) for storage in STORAGES}
+    return lab.time(contenders)
+
+
+def time_procedures(lab: Lab) -> Procedures:
+    measurements = {(row, s): measurement(lab, row, s) for row in ROWS for s in STORAGES}
+    seconds, on_spqlios = time_private_switch(lab), {}
+    for storage in STORAGES:
+        contenders = {(row, storage): measurements[row, storage] for row in ROWS if row != SWITCH}
+        ours, control = time_with_spqlios(lab, contenders, _rounds(lab))
+        seconds |= ours
+        on_spqlios |= control
+    return Procedures(measurements, seconds, on_spqlios)

@@ -1,0 +1,48 @@
+"""Figure 1's measurement, which the prose and table 4's explanations share."""
+
+from dataclasses import dataclass
+
+from toruslab.experiment import Lab, Value
+from toruslab.experiment.lab import Metrics
+
+from ._storages import GENERATORS, set4
+from ._sum_timing import time_sums
+
+UNFOLDINGS = (2, 4)
+
+PROTOCOL = (
+    "One sum goes round and round some ring samples of set 4, by the code of our key switches. "
+    "Each time is the median of rounds that alternate among all counts and storages."
+)
+GROUP_DEPARTURE = "We add up to four samples in each pass over the sum, and prefetch the next ones."
+
+
+@dataclass(frozen=True)
+class Sums:
+    counts: list[int]
+    metrics: Metrics
+
+    def speedup(self, storage: str, count: int | None = None) -> Value:
+        """Over memory. By default for the longest sum, which no cache holds."""
+        return self.metrics[f"speedup/{storage}/{count or self.counts[-1]}"]
+
+
+def time_sample_sums(lab: Lab) -> Sums:
+    counts = [1 << power for power in range(lab.by_scale(smoke=11, quick=14, full=16))]
+    set2 = lab.params("mosfhet24/set2")
+    plain = int(set2["lwe.dimension"]) * (int(set2["ring.rank"]) + 1) * int(set2["rotation.levels"])
+    key_samples = [plain, *((plain << u) // u for u in UNFOLDINGS)]
+    rounds = lab.by_scale(smoke=2, quick=11, full=101)
+    sample_bytes = 16 * int(set4(lab, "memory")["ring.degree"])
+    metrics = lab.compute(
+        time_sums,
+        *(set4(lab, storage) for storage in GENERATORS),
+        counts,
+        key_samples,
+        lab.given("mosfhet24/s5.3/cache/l3") * 2**20,
+        samples=rounds,
+        timed=True,
+        seconds=2 + rounds * counts[-1] * sample_bytes / 4e8,
+        memory_bytes=3 * counts[-1] * sample_bytes + (1 << 30),
+    )
+    return Sums(counts, metrics)
