@@ -1,0 +1,57 @@
+"""Table 5: the multi-value bootstraps."""
+
+from toruslab.experiment import Figure, Lab, Panel, Table
+
+from ._multi_value import PROTOCOL, SETS, SUM_DEPARTURE, UNFOLDINGS, Phases, methods_of, time_set
+
+ID = "mosfhet24/t5"
+ROWS = {
+    "fbs": "Functional bootstrap",
+    "bml": "Many tables (BML)",
+    "mvfb": "Multi-value (MVFB)",
+    "rgsw_bootstrap": "RGSW bootstrap",
+} | {f"ubr_u{unfolding}": f"Unfolded, u = {unfolding}" for unfolding in UNFOLDINGS}
+ONE_PHASE = {
+    "fbs": "One whole bootstrap for each table, with no set-up.",
+    "bml": "One rotation with two tables. As in the paper, their extraction counts as set-up.",
+}
+TABLE_COUNTS = (1, 2, 4, 8, 16, 32, 64, 128, 256)
+
+
+def build(lab: Lab) -> tuple[Table, Figure]:
+    table = Table(
+        "Multi-value bootstraps: the set-up, and the time for each table",
+        "Method",
+        protocol=PROTOCOL,
+        departures=[SUM_DEPARTURE],
+    )
+    seconds = {name: time_set(lab, name)[0] for name in SETS}
+    panels = {
+        name: Panel(f"Set {name[-1]}", "Tables", "Time", "ms", log_x=True, log_y=True)
+        for name in (SETS[1], SETS[3])
+    }
+    for method, row in ROWS.items():
+        for name in SETS:
+            if method not in methods_of(name):
+                continue
+            phases = Phases.of(seconds[name], name, method)
+            for suffix, column, value in (
+                ("setup", "set-up", phases.setup),
+                ("lut", "table", phases.table),
+            ):
+                table.add(
+                    row,
+                    f"Set {name[-1]}, {column}",
+                    value,
+                    "us",
+                    id=f"{ID}/{method}/{name}/{suffix}",
+                    protocol=ONE_PHASE.get(method, ""),
+                    relative_to=f"{ID}/fbs/{name}/lut",
+                )
+            for count in TABLE_COUNTS if name in panels and method != "bml" else ():
+                panels[name].add(row, count, (phases.setup + count * phases.table).extrapolated())
+    caption = (
+        "Each line is the measured set-up plus a multiple of the measured time for a table. Only "
+        "the multi-value bootstrap cannot take encrypted tables."
+    )
+    return table, Figure("Time against the number of tables", list(panels.values()), caption)
