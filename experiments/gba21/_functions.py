@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from toruslab.experiment import Lab, Measurement, Table, not_run
+from toruslab.experiment import Lab, Measurement, Table, add_ratio, not_run
 
 from ._bounds import SETS, Bounds
 from ._timings import (
@@ -73,7 +73,7 @@ class Function:
         by_maximum = self.name == "relu" and RELU_BY_MAXIMUM in sources
         if len(sources) == 2 and not by_maximum:
             unknown = not_run("paper", _SAME_CIRCUIT)
-            return Speedup(unknown, unknown)
+            return Speedup(unknown, unknown, unknown)
         caveats = []
         if all(each in self.quoted for each in rows):
             caveats.append(_QUOTED_CAVEAT)
@@ -149,23 +149,14 @@ def tabulate(lab: Lab, function: Function) -> Table:
             _add_quoted(table, row, id)
         else:
             _add_measured(table, lab, function, timings, row)
-        speedup = function.speedup(lab, timings, row)
-        table.add(
-            row,
-            "Speed-up",
-            speedup.value,
-            "x",
-            id=f"{id}/speedup",
-            reasons=speedup.reasons,
-            caveat=speedup.caveat,
-        )
+        function.speedup(lab, timings, row).add_to(table, row, "Speed-up", f"{id}/speedup")
     if function.quoted:
         source = function.baseline.split("_")[0]
-        table.add(
+        add_ratio(
+            table,
             function.baseline,
             "Machine factor",
-            timings.machine_factor(source),
-            "x",
+            *timings.machine_factors(source),
             id=f"gba21/{function.table}/{source}/machine_factor",
             protocol="The time of an 80-bit gate on the quoted machine, over its time here.",
             caveat=(

@@ -12,8 +12,11 @@ BASELINE = "zlpl20_127"
 def layer_time(timings: Timings, row: str, layer: str) -> Timed:
     one = timings.timed(row, LAYERS[layer])
     implied = NETWORK_BY_OWN_ROWS if row in SETS else NETWORK_BY_GATE_ROWS
-    seconds = one.seconds * NETWORK_BY_GATE_ROWS[layer]
-    return Timed(seconds.extrapolated(), (one.as_implied * implied[layer]).extrapolated())
+    return Timed(
+        (one.seconds * NETWORK_BY_GATE_ROWS[layer]).extrapolated(),
+        (one.as_implied * implied[layer]).extrapolated(),
+        (one.on_spqlios * NETWORK_BY_GATE_ROWS[layer]).extrapolated(),
+    )
 
 
 def total_time(timings: Timings, row: str) -> Timed:
@@ -21,6 +24,7 @@ def total_time(timings: Timings, row: str) -> Timed:
     return Timed(
         sum((layer.seconds for layer in layers), Value.of(0)),
         sum((layer.as_implied for layer in layers), Value.of(0)),
+        sum((layer.on_spqlios for layer in layers), Value.of(0)),
     )
 
 

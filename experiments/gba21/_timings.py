@@ -3,7 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from toruslab.experiment import Lab, Measurement, Reason, Value, largest
+from toruslab.experiment import (
+    Lab,
+    Measurement,
+    Reason,
+    Table,
+    Value,
+    add_ratio,
+    largest,
+    time_with_spqlios,
+)
 
 from ._bounds import SETS
 from ._inferred import IMPLIED_GATES, QUOTED_GATE_SECONDS
@@ -15,7 +24,11 @@ SMALL_PACKING = "base16_t3"
 TIMING_PROTOCOL = (
     "Each time is the median of rounds that alternate among all functions and sets, on one thread."
 )
-KERNEL_DEPARTURE = "All of it runs on our kernel. The authors timed both sides in the TFHE library."
+KERNEL_DEPARTURE = (
+    "All of it runs on our kernel. The authors timed both sides in the TFHE library, so each "
+    "speed-up is also given on its FFT, SPQLIOS. Below the full scale, a gate circuit's time there "
+    "is extrapolated from that of one gate."
+)
 QUOTED_DEPARTURE = (
     "Quoted times are not rerun. As in the paper, they are scaled by the time of an 80-bit gate "
     "here over its time on their machine, so these speed-ups are extrapolated. Their "
@@ -34,35 +47,49 @@ class Timed:
 
     seconds: Value
     as_implied: Value
+    on_spqlios: Value
 
 
 @dataclass(frozen=True)
 class Speedup:
     value: Value
     as_implied: Value
+    on_spqlios: Value
     caveats: tuple[str, ...] = ()
 
     @staticmethod
     def of(faster: Timed, over: Timed, caveats: Sequence[str] = ()) -> "Speedup":
-        value, as_implied = over.seconds / faster.seconds, over.as_implied / faster.as_implied
-        return Speedup(value, as_implied, tuple(caveats))
+        return Speedup(
+            over.seconds / faster.seconds,
+            over.as_implied / faster.as_implied,
+            over.on_spqlios / faster.on_spqlios,
+            tuple(caveats),
+        )
 
     @staticmethod
     def best(cases: Sequence["Speedup"]) -> "Speedup":
-        value, as_implied = largest(c.value for c in cases), largest(c.as_implied for c in cases)
-        return Speedup(value, as_implied, tuple(text for c in cases for text in c.caveats))
+        return Speedup(
+            largest(case.value for case in cases),
+            largest(case.as_implied for case in cases),
+            largest(case.on_spqlios for case in cases),
+            tuple(text for case in cases for text in case.caveats),
+        )
 
-    @property
-    def caveat(self) -> str:
-        return " ".join(dict.fromkeys(self.caveats))
-
-    @property
-    def reasons(self) -> list[Reason]:
+    def add_to(self, table: Table, row: str, column: str, id: str) -> None:
         text = (
             "The paper does not print its gate circuits or its network, so ours have other "
             f"operation counts. With those that its times imply, we get {self.as_implied:.2f}."
         )
-        return [Reason("inferred parameter", text, control=self.as_implied)]
+        add_ratio(
+            table,
+            row,
+            column,
+            self.value,
+            self.on_spqlios,
+            id=id,
+            reasons=[Reason("inferred parameter", text, control=self.as_implied)],
+            caveat=" ".join(dict.fromkeys(self.caveats)),
+        )
 
 
 @dataclass(frozen=True)
@@ -71,6 +98,7 @@ class Timings:
 
     measurements: Mapping[tuple[str, str], Measurement]
     seconds: Mapping[tuple[str, str], Value]
+    on_spqlios: Mapping[tuple[str, str], Value]
 
     def count(self, row: str, function: str, operation: str = "rotations") -> float:
         return self.measurements[row, function].build().cost.operations.get(operation, 0)
@@ -78,17 +106,23 @@ class Timings:
     def timed(self, row: str, function: str) -> Timed:
         seconds = self.seconds[row, function]
         if row in SETS:
-            return Timed(seconds, seconds)
-        return Timed(seconds, seconds * (implied_gates(row, function) / self.count(row, function)))
+            return Timed(seconds, seconds, self.on_spqlios[row, function])
+        gates, level = self.count(row, function), row.split("_")[1]
+        control = self.on_spqlios.get(
+            (row, function), (gates * self.on_spqlios[level, "gate"]).extrapolated()
+        )
+        return Timed(seconds, seconds * (implied_gates(row, function) / gates), control)
 
-    def machine_factor(self, source: str) -> Value:
-        """How many times slower than this one the machine of a quoted work is."""
-        return QUOTED_GATE_SECONDS[source] / self.seconds["80", "gate"]
+    def machine_factors(self, source: str) -> tuple[Value, Value]:
+        """How many times slower than this one a quoted work's machine is, and so on SPQLIOS."""
+        quoted = QUOTED_GATE_SECONDS[source]
+        return quoted / self.seconds["80", "gate"], quoted / self.on_spqlios["80", "gate"]
 
     def quoted(self, source: str, milliseconds: float) -> Timed:
         """A third party's time, as it would be here."""
-        here = self.seconds["80", "gate"] * (milliseconds * 1e-3 / QUOTED_GATE_SECONDS[source])
-        return Timed(here.extrapolated(), here.extrapolated())
+        gates = milliseconds * 1e-3 / QUOTED_GATE_SECONDS[source]
+        here = (gates * self.seconds["80", "gate"]).extrapolated()
+        return Timed(here, here, (gates * self.on_spqlios["80", "gate"]).extrapolated())
 
 
 def gate_rows(function: str) -> list[str]:
@@ -127,4 +161,9 @@ def time_everything(lab: Lab) -> Timings:
             params = lab.params(f"gba21/{name}", {"integer.bits": bits})
             contenders[name, function] = Measurement(f"int-{function}", params)
     rounds = lab.by_scale(smoke=2, quick=11, full=101)
-    return Timings(contenders, lab.time(contenders, rounds))
+    controlled = [
+        (row, what)
+        for row, what in contenders
+        if what == "gate" or (what in ("table", *BITS) and (row in SETS or lab.scale == "full"))
+    ]
+    return Timings(contenders, *time_with_spqlios(lab, contenders, rounds, controlled))

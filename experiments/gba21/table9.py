@@ -45,14 +45,5 @@ def build(lab: Lab) -> Table:
             baseline = f"gba21/t9/{BASELINE}/{layer}"
             table.add(row, column, seconds, "h", id=f"{id}/{layer}", relative_to=baseline)
         table.add(row, "Total", total_time(timings, row).seconds, "h", id=f"{id}/total")
-        speedup = network_speedup(timings, row)
-        table.add(
-            row,
-            "Speed-up",
-            speedup.value,
-            "x",
-            id=f"{id}/speedup",
-            reasons=speedup.reasons,
-            caveat=speedup.caveat,
-        )
+        network_speedup(timings, row).add_to(table, row, "Speed-up", f"{id}/speedup")
     return table

@@ -68,15 +68,7 @@ def _add_speedups(table: Table, lab: Lab, timings: Timings) -> None:
         "s6/best_vs_gates/speedup": ("Conclusion: any function over gates", over_gates),
     }
     for id, (row, speedup) in speedups.items():
-        table.add(
-            row,
-            "Value",
-            speedup.value,
-            "x",
-            id=f"gba21/{id}",
-            reasons=speedup.reasons,
-            caveat=speedup.caveat,
-        )
+        speedup.add_to(table, row, "Value", f"gba21/{id}")
 
 
 def _add_packing(table: Table, timings: Timings) -> None:

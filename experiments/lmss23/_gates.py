@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from toruslab.experiment import Lab, Measurement, ParameterSet, Value
+from toruslab.experiment import Lab, Measurement, ParameterSet, Value, time_with_spqlios
 
 BLOCK_LENGTHS = (2, 3, 4)
 ABLATED_BLOCK_LENGTH = 3
@@ -35,6 +35,8 @@ class Timings:
     """By name: `tfhe`, `block2` to `block4`, `block only` and `compact only`."""
     with_doubles: dict[str, Value]
     """A control: the paper's four gates with the key in doubles, as the TFHE library holds it."""
+    on_spqlios: dict[str, Value]
+    """Another: the same four on that library's FFT."""
 
 
 def time_gates(lab: Lab) -> Timings:
@@ -49,10 +51,11 @@ def time_gates(lab: Lab) -> Timings:
     for name in names:
         in_doubles = sets[name].with_settings({"rotation.key_storage": "double"})
         contenders[name, "doubles"] = Measurement("gate", in_doubles)
-    seconds = lab.time(contenders)
+    seconds, control = time_with_spqlios(lab, contenders, only=[(name, "gate") for name in names])
     return Timings(
         {name: Gate(sets[name], *(seconds[name, step] for step in steps)) for name in sets},
         {name: seconds[name, "doubles"] for name in names},
+        {name: control[name, "gate"] for name in names},
     )
 
 

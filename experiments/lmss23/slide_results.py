@@ -1,6 +1,6 @@
 """The slide "Implementation & Result": the time and the key size of a gate."""
 
-from toruslab.experiment import Figure, Lab, Panel, Reason, Table, largest, smallest
+from toruslab.experiment import Figure, Lab, Panel, Reason, Table, add_ratio, largest, smallest
 
 from ._gates import BLOCK_LENGTHS, KERNEL_DEPARTURE, TIMING_PROTOCOL, Gate, time_gates
 
@@ -12,7 +12,7 @@ SIZE_PROTOCOL = (
 
 def build(lab: Lab) -> tuple[Table, Figure]:
     timings = time_gates(lab)
-    gates, doubles = timings.gates, timings.with_doubles
+    gates, doubles, spqlios = timings.gates, timings.with_doubles, timings.on_spqlios
     plain = gates["tfhe"]
     rows = {"TFHE": ("tfhe", plain)}
     rows |= {f"ℓ = {length}": (f"l{length}", gates[f"block{length}"]) for length in BLOCK_LENGTHS}
@@ -28,7 +28,9 @@ def build(lab: Lab) -> tuple[Table, Figure]:
         table.add(row, "Gate", gate.whole, "ms", id=f"{ID}/{key}/bootstrap")
         table.add(row, "Rotation", gate.rotation, "ms")
         table.add(row, "Key switch", gate.switch, "ms")
-        table.add(row, "Speed-up", plain.whole / gate.whole, "x")
+        control = spqlios["tfhe" if gate is plain else key.replace("l", "block")]
+        table.add(row, "Gate on SPQLIOS", control, "ms")
+        add_ratio(table, row, "Speed-up", plain.whole / gate.whole, spqlios["tfhe"] / control)
         table.add(row, "Keys", gate.key_bytes, "MiB", id=_size_id(key))
         table.add(row, "Key reduction", plain.key_bytes / gate.key_bytes, "x")
 
@@ -42,11 +44,12 @@ def build(lab: Lab) -> tuple[Table, Figure]:
             f"speed-up is {control:.2f}, which reproduces.",
             control,
         )
-        table.add(
+        add_ratio(
+            table,
             f"{row} of the three",
             "Speed-up",
             pick(plain.whole / gate.whole for gate in blocks),
-            "x",
+            pick(spqlios["tfhe"] / spqlios[f"block{length}"] for length in BLOCK_LENGTHS),
             id=f"{ID}/summary/speedup_{end}",
             protocol=f"The {row.lower()} that a block length gains over the plain gate.",
             reasons=[reason],

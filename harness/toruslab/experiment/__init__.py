@@ -14,6 +14,7 @@ An experiment is a module `experiments/<paper>/<item>.py` with one function:
 from toruslab.experiment.computation import Context
 from toruslab.experiment.figures import Figure, Panel
 from toruslab.experiment.lab import Lab
+from toruslab.experiment.spqlios import add_ratio, missing_spqlios, time_with_spqlios
 from toruslab.experiment.tables import Reason, Scatter, Table
 from toruslab.experiment.values import Check, Value, combine, largest, not_run, smallest
 from toruslab.measure import Measurement
@@ -31,8 +32,11 @@ __all__ = [
     "Scatter",
     "Table",
     "Value",
+    "add_ratio",
     "combine",
     "largest",
+    "missing_spqlios",
     "not_run",
     "smallest",
+    "time_with_spqlios",
 ]

@@ -130,7 +130,7 @@ class Table:
 
 def _callers_line() -> str:
     frame = inspect.currentframe()
-    while frame and frame.f_code.co_filename == __file__:
+    while frame and Path(frame.f_code.co_filename).parent == Path(__file__).parent:
         frame = frame.f_back
     if frame is None:
         return ""

@@ -1,0 +1,77 @@
+"""The control for a ratio of times: the same ratio on SPQLIOS, which most of the papers ran on."""
+
+import functools
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from toruslab import _core
+from toruslab.experiment.lab import Lab
+from toruslab.experiment.tables import Reason, Table
+from toruslab.experiment.values import Number, Value, not_run
+from toruslab.measure import Measurement
+
+T = TypeVar("T")
+
+_PROTOCOL = (
+    "The same, with SPQLIOS for our FFT and the textbook external product for our fused one. All "
+    "else is still our code, key switches included."
+)
+
+
+@functools.cache
+def missing_spqlios(own_wrapper: bool = False) -> Value | None:
+    """None if SPQLIOS runs here, and otherwise a missing value that says how to get it."""
+    try:
+        _core.TransformTimer("spqlios", 256, own_wrapper=own_wrapper)
+    except _core.ParameterError as error:
+        return not_run("this machine", str(error))
+    return None
+
+
+def time_with_spqlios(
+    lab: Lab,
+    contenders: Mapping[T, Measurement],
+    rounds: int | None = None,
+    only: Collection[T] | None = None,
+) -> tuple[dict[T, Value], dict[T, Value]]:
+    """`lab.time` on our transform and on SPQLIOS, in one alternation. All sets are on a torus.
+
+    `only` limits the second to some labels. Where SPQLIOS does not run, its values are missing.
+    """
+    labels = list(contenders if only is None else only)
+    missing = missing_spqlios()
+    both = {(label, "ours"): contender for label, contender in contenders.items()}
+    if missing is None:
+        both |= {(label, "spqlios"): _on_spqlios(contenders[label]) for label in labels}
+    seconds = lab.time(both, rounds)
+    return (
+        {label: seconds[label, "ours"] for label in contenders},
+        {label: seconds[label, "spqlios"] if missing is None else missing for label in labels},
+    )
+
+
+def add_ratio(
+    table: Table,
+    row: str,
+    column: str,
+    ours: Number,
+    on_spqlios: Value,
+    unit: str = "x",
+    *,
+    reasons: Sequence[Reason] = (),
+    **cell: Any,
+) -> None:
+    """`table.add`, and beside it the same on SPQLIOS.
+
+    If ours differs and that reproduces, the cause is our kernel.
+    """
+    text = f"On SPQLIOS, the authors' FFT, it is {on_spqlios:.3g}, which reproduces."
+    control = Reason("our kernel", text, on_spqlios)
+    table.add(row, column, ours, unit, reasons=[*reasons, control], **cell)
+    table.add(row, f"{column} on SPQLIOS", on_spqlios, unit, protocol=_PROTOCOL)
+
+
+def _on_spqlios(measurement: Measurement) -> Measurement:
+    changes = {"transform": "spqlios", "rotation.key_storage": None}
+    return replace(measurement, params=measurement.params.with_settings(changes))
