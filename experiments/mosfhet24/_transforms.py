@@ -22,8 +22,8 @@ _ROUND_SECONDS = 0.003
 
 PROTOCOL = (
     "One polynomial of 64-bit words, in cache. The FFT includes the conversion from words, and the "
-    "inverse that back to words; it is a round trip less the FFT. Each figure is a median of rounds that "
-    "alternate among all of them."
+    "inverse that back to words; it is a round trip less the FFT. Each figure is a median of "
+    "rounds that alternate among all of them."
 )
 
 

@@ -298,3 +298,20 @@ class Assessor:
     ) -> tuple[list[float], float]:
         """The errors at the deciding rotation of inputs with these errors, and the variance that
         the model adds on the way, for these keys."""
+
+class TransformTimer:
+    """Times one polynomial's transforms while it is in cache, conversions included."""
+
+    def __init__(
+        self,
+        transform: str,
+        degree: int,
+        *,
+        torus_bits: int = 64,
+        kernel: str | None = None,
+        own_wrapper: bool = False,
+    ) -> None:
+        """With `own_wrapper`, SPQLIOS converts words by its own code, and not by ours."""
+
+    def run(self, operation: str, min_seconds: float) -> float:
+        """The seconds of one `forward`, `round_trip` or `product`, over about `min_seconds`."""

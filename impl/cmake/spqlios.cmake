@@ -32,16 +32,30 @@ add_library(spqlios OBJECT ${spqlios_sources})
 set_target_properties(spqlios PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_compile_options(spqlios PRIVATE -w
                        "$<$<COMPILE_LANGUAGE:ASM>:SHELL:-x assembler-with-cpp -Wa,--noexecstack>")
+
+add_library(spqlios_calls OBJECT "${PROJECT_SOURCE_DIR}/src/kernels/spqlios.cpp")
+target_include_directories(spqlios_calls PRIVATE "${PROJECT_SOURCE_DIR}/src")
+target_compile_definitions(spqlios_calls PRIVATE TORUSLAB_LANES=4)
+target_compile_options(spqlios_calls PRIVATE $<$<CONFIG:Release>:-O2> -mavx2 -mfma)
+
+# The crate's copy has a wrapper for 64-bit words, which is timed too. The TFHE library's has none.
+set(wrapper "${spqlios_dir}/fft_processor_spqlios.cpp")
+file(STRINGS "${spqlios_dir}/spqlios-fft.h" declared REGEX "execute_direct_torus64")
+if(declared AND EXISTS "${wrapper}")
+  target_sources(spqlios PRIVATE "${wrapper}")
+  set_source_files_properties("${wrapper}" PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
+  target_include_directories(spqlios_calls SYSTEM PRIVATE "${spqlios_dir}")
+  target_compile_definitions(spqlios_calls PRIVATE TORUSLAB_SPQLIOS_WRAPPER)
+endif()
+
 foreach(name fft ifft new_fft_table new_ifft_table fft_table_get_buffer ifft_table_get_buffer
-        fft_model ifft_model)
-  target_compile_definitions(spqlios PRIVATE ${name}=toruslab_${name} _${name}=_toruslab_${name})
+        fft_model ifft_model rev)
+  foreach(target spqlios spqlios_calls)
+    target_compile_definitions(${target} PRIVATE ${name}=toruslab_${name})
+  endforeach()
+  target_compile_definitions(spqlios PRIVATE _${name}=_toruslab_${name})  # As macOS spells it.
 endforeach()
 
-add_library(spqlios_wrapper OBJECT "${PROJECT_SOURCE_DIR}/src/kernels/spqlios.cpp")
-target_include_directories(spqlios_wrapper PRIVATE "${PROJECT_SOURCE_DIR}/src")
-target_compile_definitions(spqlios_wrapper PRIVATE TORUSLAB_LANES=4)
-target_compile_options(spqlios_wrapper PRIVATE $<$<CONFIG:Release>:-O2> -mavx2 -mfma)
-
-target_sources(toruslab PRIVATE $<TARGET_OBJECTS:spqlios> $<TARGET_OBJECTS:spqlios_wrapper>)
+target_sources(toruslab PRIVATE $<TARGET_OBJECTS:spqlios> $<TARGET_OBJECTS:spqlios_calls>)
 set_source_files_properties(src/math/spqlios_transform.cpp PROPERTIES COMPILE_DEFINITIONS
                                                                       TORUSLAB_HAS_SPQLIOS)

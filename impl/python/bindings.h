@@ -39,5 +39,6 @@ struct BoundTechnique {
 void bind_seeded_keys(nanobind::module_& m);
 void bind_torus_bootstraps(nanobind::module_& m);
 void bind_search(nanobind::module_& m);
+void bind_transforms(nanobind::module_& m);
 
 }  // namespace toruslab

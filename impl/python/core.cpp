@@ -301,4 +301,5 @@ NB_MODULE(_core, m) {
   toruslab::bind_torus_bootstraps(m);
   toruslab::bind_probes(m);
   toruslab::bind_search(m);
+  toruslab::bind_transforms(m);
 }

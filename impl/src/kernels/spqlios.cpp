@@ -4,13 +4,19 @@
 
 #include "kernels/transform.h"
 
+#if defined(TORUSLAB_SPQLIOS_WRAPPER)
+#include <spqlios-fft.h>
+#endif
+
 // The build prefixes its names. Its `ifft` goes from coefficients to points.
+// NOLINTBEGIN(readability-redundant-declaration)
 extern "C" {
 void* toruslab_new_fft_table(std::int32_t degree);
 void* toruslab_new_ifft_table(std::int32_t degree);
 void toruslab_fft(const void* tables, double* data);
 void toruslab_ifft(const void* tables, double* data);
 }
+// NOLINTEND(readability-redundant-declaration)
 
 namespace toruslab::kernels {
 
@@ -58,6 +64,17 @@ constinit const Spqlios spqlios = {
     .forward = spqlios_forward,
     .backward_add = spqlios_backward_add,
     .multiply_add = spqlios_multiply_add,
+#if defined(TORUSLAB_SPQLIOS_WRAPPER)
+    .new_wrapper = [](std::int32_t degree) -> void* { return new FFT_Processor_Spqlios(degree); },
+    .wrapper_forward =
+        [](void* wrapper, const std::uint64_t* words, double* spectrum) {
+          static_cast<FFT_Processor_Spqlios*>(wrapper)->execute_reverse_torus64(spectrum, words);
+        },
+    .wrapper_backward =
+        [](void* wrapper, const double* spectrum, std::uint64_t* words) {
+          static_cast<FFT_Processor_Spqlios*>(wrapper)->execute_direct_torus64(words, spectrum);
+        },
+#endif
 };
 
 }  // namespace toruslab::kernels

@@ -14,6 +14,12 @@ struct Spqlios {
   void (*backward_add)(const void* tables, std::size_t degree, double* spectrum, unsigned shift,
                        std::uint64_t* words);
   void (*multiply_add)(std::size_t points, const double* left, const double* right, double* sum);
+
+  /// Its own wrapper for 64-bit words, for timing only: it is right for just one degree in a
+  /// process, and for one thread. These are null in a copy that has no such wrapper.
+  void* (*new_wrapper)(std::int32_t degree);
+  void (*wrapper_forward)(void* wrapper, const std::uint64_t* words, double* spectrum);
+  void (*wrapper_backward)(void* wrapper, const double* spectrum, std::uint64_t* words);
 };
 
 /// Defined only in a build that has SPQLIOS.

@@ -24,6 +24,7 @@ const kernels::Spqlios* const kSpqlios = nullptr;
 struct SpqliosPlan {
   const void* forward;
   const void* backward;
+  void* wrapper;
   /// The powers of the root of unity of order 2N, and the one at which each point evaluates.
   std::vector<double> roots;
   std::vector<std::uint32_t> point_powers;
@@ -36,8 +37,9 @@ const SpqliosPlan& spqlios_plan(std::size_t degree) {
   const std::scoped_lock lock(mutex);
   if (const auto found = plans.find(degree); found != plans.end()) return found->second;
 
-  SpqliosPlan plan{kSpqlios->forward_tables(static_cast<std::int32_t>(degree)),
-                   kSpqlios->backward_tables(static_cast<std::int32_t>(degree))};
+  const auto size = static_cast<std::int32_t>(degree);
+  SpqliosPlan plan{kSpqlios->forward_tables(size), kSpqlios->backward_tables(size),
+                   kSpqlios->new_wrapper != nullptr ? kSpqlios->new_wrapper(size) : nullptr};
   const long double step = std::numbers::pi_v<long double> / static_cast<long double>(degree);
   for (std::size_t power = 0; power < 2 * degree; ++power) {
     const long double angle = step * static_cast<long double>(power);
@@ -155,6 +157,19 @@ void require_spqlios(const Ring& ring) {
            "Install cargo (https://rustup.rs), or set TORUSLAB_SPQLIOS_DIR to the folder ",
            "src/libtfhe/fft_processors/spqlios of the TFHE library. Then run ./run setup again.");
   }
+}
+
+SpqliosWrapper spqlios_wrapper(const TransformSpec& spec) {
+  static_cast<void>(spec.limbs());  // It checks the spec.
+  require_spqlios(spec.ring);
+  void* wrapper = spqlios_plan(spec.degree).wrapper;
+  if (wrapper == nullptr || spec.ring.bits() != 64) {
+    refuse("spqlios_unavailable",
+           "only the copy of SPQLIOS that cargo fetches has a wrapper of its ",
+           "own to time, and only for 64-bit words.");
+  }
+  return {std::bind_front(kSpqlios->wrapper_forward, wrapper),
+          std::bind_front(kSpqlios->wrapper_backward, wrapper)};
 }
 
 std::shared_ptr<const Transform> make_spqlios_transform(const TransformSpec& spec) {

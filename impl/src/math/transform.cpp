@@ -67,7 +67,7 @@ double fft_error_variance(std::size_t degree, std::size_t terms, double digit_me
   // Squared relative errors in units of 2^-106: for each stage of the three transforms, and for
   // each term of the sum. Calibrated on single products against exact ones (transform_test.cpp).
   // Without a fused multiply-add, as in the portable kernel on x86-64, it is a sixth more.
-  const double per_stage = kind == TransformKind::kSpqlios ? 2.5 : 1.15;
+  const double per_stage = kind == TransformKind::kSpqlios ? 1.47 : 1.15;
   constexpr double kPerTerm = 0.22;
   const auto n = static_cast<double>(degree);
   const auto count = static_cast<double>(terms);

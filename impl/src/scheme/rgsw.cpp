@@ -58,8 +58,13 @@ Noise times_digits(const Noise& row, const ProductSpec& spec) {
 
 Noise product_noise(const ProductSpec& spec, double stddev, const KeyProfile& keys, double gain) {
   const Noise errors{.independent = rounded_gaussian_variance(stddev, spec.ring().unit())};
+  Noise arithmetic = keys.word_errors(spec.arithmetic_variance(gain));
+  // The key's mean meets the lowest frequencies, which SPQLIOS reaches with fewer twiddles.
+  // Calibrated on single products against exact ones (spqlios_test.cpp).
+  if (spec.transform == TransformKind::kSpqlios && spec.ring().bits() == 64)
+    arithmetic.keyed *= 0.68;
   return repeated(times_digits(errors, spec), gain * static_cast<double>(spec.inputs())) +
-         keys.word_errors(spec.arithmetic_variance(gain));
+         arithmetic;
 }
 
 KeyStorage cheapest_storage(ProductSpec spec, double stddev, const KeyProfile& keys) {
