@@ -7,7 +7,6 @@
 namespace toruslab::kernels {
 namespace {
 
-constexpr std::size_t kTermsAtOnce = 4;
 constexpr std::size_t kCombineAhead = 16 * kCacheLine;
 
 /// sum = `Count` terms from `first` on, plus what `sum` held unless they are the first.

@@ -26,11 +26,10 @@ struct KeyFormat {
 TORUSLAB_INLINE double key_scale(const std::byte* key) { return load<double>(key); }
 
 /// The sum over rows of digits times key, on one leaf.
-template <bool Fixed, std::size_t PrefetchesPerRow>
+template <bool Fixed>
 TORUSLAB_INLINE void row_products(Complex (&sum)[kLanes], const double* digits,
-                                  const std::byte* key, std::size_t rows, Stream& stream) {
+                                  const std::byte* key, std::size_t rows) {
   using Format = KeyFormat<Fixed>;
-  stream.advance<PrefetchesPerRow>();
   TORUSLAB_UNROLL
   for (std::size_t v = 0; v < kLanes; ++v) {
     sum[v] = load_complex(digits + (v * kComplexDoubles)) *
@@ -39,7 +38,6 @@ TORUSLAB_INLINE void row_products(Complex (&sum)[kLanes], const double* digits,
   for (std::size_t row = 1; row < rows; ++row) {
     digits += kLeafDoubles;
     key += Format::kLeafBytes;
-    stream.advance<PrefetchesPerRow>();
     TORUSLAB_UNROLL
     for (std::size_t v = 0; v < kLanes; ++v) {
       sum[v] = mul_add(load_complex(digits + (v * kComplexDoubles)),
@@ -71,10 +69,59 @@ TORUSLAB_INLINE void monomial_factor(const Plan& plan, std::size_t leaf, const F
   }
 }
 
+/// The prefetches for one vector of each of `terms` keys.
+constexpr std::size_t term_prefetches(std::size_t terms, bool fixed) {
+  return ((terms * (fixed ? 1 : 2) * kVectorBytes) + kCacheLine - 1) / kCacheLine;
+}
+
+/// On one leaf, each output's sum over rows of digits times the sum of `Terms` keys. A vector's
+/// factors stay in registers, and the keys are summed before they meet the digits.
+template <bool Fixed, std::size_t Terms>
+TORUSLAB_INLINE void summed_products(const Plan& plan, const ProductShape& shape,
+                                     const ProductCall& call, std::size_t leaf, double* totals,
+                                     Stream& stream) {
+  using Format = KeyFormat<Fixed>;
+  const std::size_t rows = shape.inputs * shape.levels;
+  const std::size_t outputs = shape.polynomials;
+  const double* const digits = call.leaves;
+  alignas(kCacheLine) double factors[Terms][kLeafDoubles];
+  const std::byte* keys[Terms];
+  TORUSLAB_UNROLL
+  for (std::size_t t = 0; t < Terms; ++t) {
+    keys[t] = key_of_term(shape, call.key, call.factors, t);
+    monomial_factor(plan, leaf, call.factors, t, key_scale(keys[t]), factors[t]);
+  }
+  const std::size_t start = kCacheLine + (leaf * outputs * rows * Format::kLeafBytes);
+  for (std::size_t v = 0; v < kLanes; ++v) {
+    Complex factor[Terms];
+    TORUSLAB_UNROLL
+    for (std::size_t t = 0; t < Terms; ++t)
+      factor[t] = load_complex(factors[t] + (v * kComplexDoubles));
+    std::size_t at = start + (v * Format::kComplexBytes);
+    const auto next_key = [&]() __attribute__((always_inline)) {
+      stream.advance<term_prefetches(Terms, Fixed)>();
+      Complex key = factor[0] * Format::read(keys[0] + at);
+      TORUSLAB_UNROLL
+      for (std::size_t t = 1; t < Terms; ++t)
+        key = mul_add(factor[t], Format::read(keys[t] + at), key);
+      at += Format::kLeafBytes;
+      return key;
+    };
+    const double* const first = digits + (v * kComplexDoubles);
+    const double* const end = first + (rows * kLeafDoubles);
+    for (std::size_t output = 0; output < outputs; ++output) {
+      Complex sum = load_complex(first) * next_key();
+      for (const double* digit = first + kLeafDoubles; digit != end; digit += kLeafDoubles)
+        sum = mul_add(load_complex(digit), next_key(), sum);
+      store_complex(totals + (output * kLeafDoubles) + (v * kComplexDoubles), sum);
+    }
+  }
+}
+
 constexpr std::size_t kLeafPrefetches = 2 * kPrefetches<kLanes>;
 
 /// The work between the two directions: finish each row's leaf, multiply, and start the inverses.
-template <bool Fixed, bool Summed>
+template <bool Fixed, std::size_t Terms>
 void multiply_leaves(const Plan& plan, const ProductShape& shape, const ProductCall& call,
                      std::size_t first, std::size_t end, Stream& shared) {
   using Format = KeyFormat<Fixed>;
@@ -83,8 +130,7 @@ void multiply_leaves(const Plan& plan, const ProductShape& shape, const ProductC
   const std::size_t stride = shape.row_stride;
   const std::size_t output_bytes = rows * Format::kLeafBytes;
   double* const digits = call.leaves;
-  double* const factor = digits + (rows * kLeafDoubles);
-  double* const totals = factor + kLeafDoubles;
+  double* const totals = digits + (rows * kLeafDoubles);
   Stream stream = shared;
 
   for (std::size_t index = first; index < end; ++index) {
@@ -96,32 +142,16 @@ void multiply_leaves(const Plan& plan, const ProductShape& shape, const ProductC
       leaf.forward(Strided{data + (row * stride), kComplexDoubles},
                    Strided{digits + (row * kLeafDoubles), kComplexDoubles});
     }
-    if constexpr (Summed) {
-      for (std::size_t member = 0; member < call.factors.count; ++member) {
-        const std::byte* key = key_of_term(shape, call.key, call.factors, member);
-        monomial_factor(plan, index, call.factors, member, key_scale(key), factor);
-        for (std::size_t output = 0; output < outputs; ++output) {
-          Complex sum[kLanes];
-          row_products<Fixed, Format::kLeafLines>(
-              sum, digits, key + key_offset + (output * output_bytes), rows, stream);
-          const Strided total{totals + (output * kLeafDoubles), kComplexDoubles};
-          TORUSLAB_UNROLL
-          for (std::size_t v = 0; v < kLanes; ++v) {
-            const Complex weight = load_complex(factor + (v * kComplexDoubles));
-            total(v, member == 0 ? weight * sum[v] : mul_add(weight, sum[v], total(v)));
-          }
-        }
-      }
-    }
+    if constexpr (Terms != 0)
+      summed_products<Fixed, Terms>(plan, shape, call, index, totals, stream);
     for (std::size_t output = 0; output < outputs; ++output) {
       const Strided result{data + (output * stride), kComplexDoubles};
       stream.advance<kLeafPrefetches>();
-      if constexpr (Summed) {
+      if constexpr (Terms != 0) {
         leaf.backward(Strided{totals + (output * kLeafDoubles), kComplexDoubles}, result);
       } else {
         Complex sum[kLanes];
-        row_products<Fixed, 0>(sum, digits, call.key + key_offset + (output * output_bytes), rows,
-                               stream);
+        row_products<Fixed>(sum, digits, call.key + key_offset + (output * output_bytes), rows);
         leaf.backward(Registers{sum}, result);
       }
     }
@@ -129,13 +159,20 @@ void multiply_leaves(const Plan& plan, const ProductShape& shape, const ProductC
   shared = stream;
 }
 
+/// By the number of terms.
+template <bool Fixed>
+constexpr decltype(&multiply_leaves<Fixed, 0>) kMultiplyLeaves[kTermsAtOnce + 1] = {
+    multiply_leaves<Fixed, 0>, multiply_leaves<Fixed, 1>, multiply_leaves<Fixed, 2>,
+    multiply_leaves<Fixed, 3>, multiply_leaves<Fixed, 4>};
+
 /// Spreads the upcoming bytes over all the prefetches of one product.
 inline Stream read_ahead(const Plan& plan, const ProductShape& shape, const ProductCall& call) {
   const std::size_t transforms = (shape.inputs * shape.levels) + shape.polynomials;
   const std::size_t leaves = plan.points / kLeafPoints;
   const std::size_t prefetches =
       (transforms * (prefetches_in_passes(plan) + (leaves * kLeafPrefetches))) +
-      (call.factors.count * shape.key_bytes / kCacheLine);
+      (shape.inputs * shape.levels * shape.polynomials * leaves * kLanes *
+       term_prefetches(call.factors.count, shape.fixed_key));
   const std::size_t stride = (call.upcoming_bytes + prefetches - 1) / prefetches;
   return {call.upcoming_bytes != 0 ? call.upcoming : call.key,
           stride < kCacheLine ? stride : kCacheLine};
@@ -161,9 +198,8 @@ void product_in(const Plan& plan, const ProductShape& shape, const ProductCall& 
   }
 
   const bool factors = call.factors.count != 0;
-  auto multiply = factors ? multiply_leaves<false, true> : multiply_leaves<false, false>;
-  if (shape.fixed_key)
-    multiply = factors ? multiply_leaves<true, true> : multiply_leaves<true, false>;
+  const auto multiply =
+      (shape.fixed_key ? kMultiplyLeaves<true> : kMultiplyLeaves<false>)[call.factors.count];
   descend(plan, 0, 0, rows, stream, [&](std::size_t first, std::size_t end) {
     multiply(plan, shape, call, first, end, stream);
   });

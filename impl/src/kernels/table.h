@@ -68,6 +68,9 @@ struct Factors {
   bool less_one;
 };
 
+/// So many factors fit in registers. A product takes no more, and `combine` any number.
+constexpr std::size_t kTermsAtOnce = 4;
+
 /// result = addend + key * (X^exponent * input - subtrahend). With any factors, `key` stands for
 /// their sum.
 struct ProductCall {
@@ -82,7 +85,7 @@ struct ProductCall {
   std::size_t upcoming_bytes;
   double* rows;               ///< Scratch: a row_stride for each digit polynomial or output.
   std::uint64_t* difference;  ///< Scratch: one polynomial.
-  double* leaves;             ///< Scratch: a leaf for each digit polynomial and output, plus one.
+  double* leaves;             ///< Scratch: a leaf for each digit polynomial and output.
 };
 
 /// sum += weights[i] * rows[i] over all i. Null weights are ones. `bytes` is whole cache lines.

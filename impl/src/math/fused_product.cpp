@@ -15,10 +15,6 @@ namespace {
 constexpr std::size_t kLineWords = kernels::kCacheLine / sizeof(Word);
 constexpr unsigned kWideShift = kWordBits - kernels::kWideBits;
 
-/// A longer sum is combined first: its keys no longer wait in the cache for the kernel to visit
-/// them in turn, so each is better read from its start to its end.
-constexpr std::size_t kMostFusedTerms = 4;
-
 kernels::Factors factors_of(const SampleSum& sum) {
   return {sum.exponents.data(), sum.indices.empty() ? nullptr : sum.indices.data(),
           sum.exponents.size(), sum.less_one};
@@ -124,7 +120,7 @@ class FusedProduct final : public ExternalProduct {
 
   void multiply_by_sum(std::byte* result, const std::byte* addend, const std::byte* input,
                        const SampleSum& sum, Upcoming upcoming, Workspace& scratch) const override {
-    if (sum.exponents.size() > kMostFusedTerms) {
+    if (sum.exponents.size() > kernels::kTermsAtOnce) {
       Workspace::Frame frame(scratch);
       std::byte* combined = frame.take<std::byte>(spec_.combined_bytes()).data();
       combine(sum, combined, scratch);
@@ -185,8 +181,7 @@ class FusedProduct final : public ExternalProduct {
     call.rows =
         frame.take<double>(std::max(spec_.rows(), spec_.polynomials()) * shape_.row_stride).data();
     call.difference = frame.take<Word>(shape_.polynomial_stride).data();
-    call.leaves =
-        frame.take<double>((spec_.rows() + spec_.polynomials() + 1) * leaf_doubles_).data();
+    call.leaves = frame.take<double>((spec_.rows() + spec_.polynomials()) * leaf_doubles_).data();
     kernels::ProductShape shape = shape_;
     // A narrow accumulator's rounding constant has room for whole parts below 2^19.
     const auto terms = static_cast<double>(std::max<std::size_t>(1, 2 * call.factors.count));
