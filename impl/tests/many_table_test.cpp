@@ -39,17 +39,13 @@ TEST(ManyTables, ReadsEveryTableWithAnyStepsAndRing) {
              {{"modulus_bits", 40}, {"rotation.extension", 1}},
              {{"rotation.method", "block"}, {"rotation.block_length", 3}},
              {{"rotation.extension", 3}, {"keyswitch.modulus_bits", 16}},
-             {{"rotation.method", "unfolded"}, {"rotation.unfolding", 5}}}) {
+             {{"rotation.method", "unfolded"}, {"rotation.unfolding", 5}},
+             {{"rotation.method", "automorphism"}}}) {
       changes.insert({{"manytable.layout", layout}, {"lwe.dimension", 12}});
       EXPECT_EQ(on_every_input(*tiny_technique("many-table", changes, table)).outputs, by_digit)
           << describe(changes);
     }
   }
-  // Its odd exponents cannot keep to one of several interleaved tables.
-  Settings odd = {{"rotation.method", "automorphism"}, {"lwe.dimension", 12}};
-  EXPECT_EQ(on_every_input(*tiny_technique("many-table", odd, table)).outputs, by_digit);
-  odd["manytable.layout"] = "interleaved";
-  EXPECT_TRUE(refused([&] { tiny_technique("many-table", odd, table); }, {"layout = blocks"}));
 }
 
 TEST(ManyTables, HasTheNoiseOfOneRotationAndFailsAsPredicted) {

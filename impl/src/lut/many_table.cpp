@@ -41,28 +41,22 @@ std::size_t checked_capacity(const ManyTables::Options& options, std::size_t siz
 }  // namespace
 
 Schema ManyTables::schema() {
-  return {ParameterKey::choice("manytable.layout", {"interleaved", "blocks"})};
+  return {
+      ParameterKey::choice("manytable.layout", {"interleaved", "blocks"}).otherwise("interleaved")};
 }
 
-std::optional<ManyTables::Layout> ManyTables::layout_in(const Parameters& parameters) {
-  if (!parameters.has("manytable.layout")) return std::nullopt;
+ManyTables::Layout ManyTables::layout_in(const Parameters& parameters) {
   return parameters.choice("manytable.layout") == "blocks" ? Layout::kBlocks : Layout::kInterleaved;
 }
 
 ManyTables::ManyTables(const Steps& steps, const Options& options)
     : bootstrap_(steps),
       options_(options),
-      layout_(options.layout.value_or(steps.modulus_switch->odd_words() ? Layout::kBlocks
-                                                                        : Layout::kInterleaved)),
       capacity_(checked_capacity(options, bootstrap_.rotation().table_size())),
-      run_(layout_ == Layout::kInterleaved ? 1
-                                           : bootstrap_.rotation().table_size() /
-                                                 (capacity_ * options.slots << options.low_bits)) {
-  if (coarser_bits() > 0 && steps.modulus_switch->odd_words()) {
-    refuse("layout_mismatch", "interleaved tables need exponents that are multiples of ", capacity_,
-           ", but this rotation.method takes only odd ones. Set manytable.layout = blocks.");
-  }
-}
+      run_(options_.layout == Layout::kInterleaved
+               ? 1
+               : bootstrap_.rotation().table_size() /
+                     (capacity_ * options.slots << options.low_bits)) {}
 
 RlweCiphertext ManyTables::accumulator(std::span<const std::vector<Word>> tables) const {
   require_size("the number of tables", tables.size(), options_.tables);
@@ -131,13 +125,13 @@ Noise ManyTables::selection_noise(const Noise& input, const KeyProfile& keys) co
 }
 
 double ManyTables::margin() const {
-  const std::size_t runs = options_.slots * (layout_ == Layout::kBlocks ? capacity_ : 1);
+  const std::size_t runs = options_.slots * (options_.layout == Layout::kBlocks ? capacity_ : 1);
   return std::ldexp(0.25 / static_cast<double>(runs), -options_.low_bits);
 }
 
 double ManyTables::log2_wrong_slot(const Noise& input, const KeyProfile& keys) const {
   const Noise noise = selection_noise(input, keys);
-  if (layout_ == Layout::kBlocks && capacity_ > 1) return log2_failure(noise, margin());
+  if (options_.layout == Layout::kBlocks && capacity_ > 1) return log2_failure(noise, margin());
   // The low bits put the input an odd number of margins from either end of its slot.
   double log2_sum = log2_failure(noise, margin());
   for (int low = 1; low < 1 << options_.low_bits; ++low) {
@@ -147,7 +141,7 @@ double ManyTables::log2_wrong_slot(const Noise& input, const KeyProfile& keys) c
 }
 
 int ManyTables::coarser_bits() const {
-  return layout_ == Layout::kInterleaved ? std::countr_zero(capacity_) : 0;
+  return options_.layout == Layout::kInterleaved ? std::countr_zero(capacity_) : 0;
 }
 
 }  // namespace toruslab

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -22,7 +21,7 @@ class ManyTables {
   /// With z the number of tables, rounded up to a power of two:
   enum class Layout : std::uint8_t {
     /// The tables take turns, and the input is switched to multiples of z. Only the modulus
-    /// switch's error grows by z. The rotation must take even exponents.
+    /// switch's error grows by z.
     kInterleaved,
     /// Each slot is cut into z runs, as Algorithm 8 has it. The whole margin shrinks by z.
     kBlocks,
@@ -32,8 +31,7 @@ class ManyTables {
     /// The entries of each table: a power of two.
     std::size_t slots;
     std::size_t tables = 1;
-    /// By default `kInterleaved`, if the rotation can take it.
-    std::optional<Layout> layout;
+    Layout layout = Layout::kInterleaved;
     /// Bits of the input above the padding bit, and below the slot's number, that are ignored.
     int high_bits = 0;
     int low_bits = 0;
@@ -43,10 +41,9 @@ class ManyTables {
 
   /// The key `manytable.layout`, and its value in a set.
   static Schema schema();
-  static std::optional<Layout> layout_in(const Parameters& parameters);
+  static Layout layout_in(const Parameters& parameters);
 
-  /// @throws ParameterError (`too_many_tables`, `table_too_large`) with the degree that it needs,
-  /// or `layout_mismatch`.
+  /// @throws ParameterError (`too_many_tables`, `table_too_large`) with the degree that it needs.
   ManyTables(const Steps& steps, const Options& options);
 
   [[nodiscard]] const Bootstrap& bootstrap() const { return bootstrap_; }
@@ -86,7 +83,6 @@ class ManyTables {
 
   Bootstrap bootstrap_;
   Options options_;
-  Layout layout_;
   std::size_t capacity_;
   /// The neighbouring coefficients that belong to one table.
   std::size_t run_;
