@@ -85,6 +85,7 @@ TEST(ProductTree, EvaluatesTablesWithTheCountedOperations) {
            {{"torus_bits", 64}, {"rotation.levels", 5}, {"rotation.log2_base", 7}},
            {{"rotation.method", "block"}, {"rotation.block_length", 2}},
            {{"rotation.method", "unfolded"}, {"rotation.unfolding", 2}},
+           {{"conversion.fine_trace", true}, {"trace.levels", 1}, {"trace.log2_base", 26}},
            {{"table.iterations", 10}, {"table.input_bits", 4}}}) {
     expect_right("lfbs", changes);
   }

@@ -32,7 +32,7 @@ def blame(table: TableFile, error: InputError) -> InputError:
     if entry := re.search(r"table_value: entry (\d+)", str(error)):
         return InputError(f"{table.path}, line {table.lines[int(entry[1])]}: {error}")
     if "table_size: " in str(error):
-        advice = " A technique on one digit needs `base` entries; tree takes any number."
+        advice = " A technique on one digit needs `base` entries; tree and lfbs take any number."
         return InputError(f"{table.path}, line {max(table.lines)}: {error}{advice}")
     return error
 

@@ -53,6 +53,7 @@ Schema MonomialConversion::schema() {
   Schema keys = gadget_schema("conversion");
   keys.push_back(ParameterKey::choice("conversion.method", {"trace", "native"}).otherwise("trace"));
   keys.push_back(ParameterKey::integer("conversion.theta", 0, 16));
+  keys.push_back(ParameterKey::flag("conversion.fine_trace").otherwise(false));
   return keys;
 }
 
@@ -67,8 +68,12 @@ MonomialConversion::MonomialConversion(const Parameters& parameters, const Steps
                       .layout = theta_ > 0 ? std::optional(ManyTables::Layout::kInterleaved)
                                            : std::nullopt}),
       secret_switch_(parameters) {
-  // The whole trace's key is small, and the packings share it.
-  if (stride_ > 1) trace_.emplace(parameters);
+  if (stride_ == 1) return;
+  if (parameters.flag("conversion.fine_trace")) {
+    trace_.emplace(parameters, stride_, "secretswitch");
+  } else {
+    trace_.emplace(parameters);  // The whole trace's key, which the packings share.
+  }
 }
 
 KeyRecipes MonomialConversion::keys() const {

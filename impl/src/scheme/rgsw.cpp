@@ -42,8 +42,14 @@ void add_product(std::span<Word> sum, std::span<const Word> input, const Externa
   Workspace::Frame frame(scratch);
   const auto loaded = frame.take<std::byte>(product.accumulator_bytes());
   const auto result = frame.take<std::byte>(product.accumulator_bytes());
-  const auto words = frame.take<Word>(sum.size());
   product.load(input, loaded.data());
+  if (!ring.is_torus()) {  // An accumulator holds residues exactly, so it can take the sum.
+    product.load(sum, result.data());
+    product.multiply_add(result.data(), loaded.data(), sample, {}, scratch);
+    product.unload(result.data(), sum);
+    return;
+  }
+  const auto words = frame.take<Word>(sum.size());
   std::ranges::fill(result, std::byte{0});
   product.multiply_add(result.data(), loaded.data(), sample, {}, scratch);
   product.unload(result.data(), words);

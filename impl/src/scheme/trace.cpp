@@ -61,12 +61,12 @@ Schema Trace::schema() {
   return keys;
 }
 
-Trace::Trace(const Parameters& parameters, std::size_t largest_stride)
+Trace::Trace(const Parameters& parameters, std::size_t largest_stride, const std::string& section)
     : key_(parameters.ring_key()),
       log2_degree_(std::countr_zero(key_.degree)),
       largest_stride_(largest_stride == 0 ? key_.degree : largest_stride),
       halving_(parameters.flag("trace.halving")),
-      automorphisms_(parameters, "trace", "trace", trace_exponents(key_.degree, largest_stride_)) {}
+      automorphisms_(parameters, "trace", section, trace_exponents(key_.degree, largest_stride_)) {}
 
 int Trace::steps(std::size_t stride) const {
   if (!std::has_single_bit(stride) || stride > largest_stride_) {

@@ -142,6 +142,7 @@ void register_leveled(Registry& registry) {
                        .ranges = SearchRanges{{"base", {2, 4, 8, 16, 32}},
                                               {"rotation.extension", {0}},
                                               {"conversion.method", {}},
+{"conversion.fine_trace", {true}},
                                               {"trace.halving", {}}} +
                                  gadget_ranges("conversion", 4) + gadget_ranges("trace", 6) +
                                  gadget_ranges("secretswitch", 8)});

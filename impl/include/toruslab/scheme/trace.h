@@ -17,9 +17,9 @@ class Trace {
   /// The gadget of the section `trace`, and `trace.halving`.
   static Schema schema();
 
-  /// With the keys for every stride up to `largest_stride`; 0 stands for the degree.
+  /// With the keys for every stride up to `largest_stride`, in the gadget of `section`. A stride of 0 stands for the degree.
   /// @throws ParameterError if the section is missing or impossible.
-  explicit Trace(const Parameters& parameters, std::size_t largest_stride = 0);
+  explicit Trace(const Parameters& parameters, std::size_t largest_stride = 0, const std::string& section = "trace");
 
   [[nodiscard]] KeyRecipes keys() const { return automorphisms_.keys(); }
 
