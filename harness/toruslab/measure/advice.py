@@ -30,6 +30,11 @@ def failure_warnings(
 def _remedy(
     technique: str, params: ParameterSet, table: tuple[int, ...] | None, log2_failure: float
 ) -> str:
+    if "conversion.theta" in params.settings:
+        least = params.with_settings({"conversion.theta": None, "lfbs.packed_outputs": None})
+        predicted = _core.Technique(technique, least.checked(), table).predict().log2_failure
+        if predicted < log2_failure:
+            return f"The least conversion.theta, its default, would give 2^{predicted:.1f}."
     best = log2_failure
     for extension in itertools.count(int(params["rotation.extension"]) + 1):
         try:
