@@ -1,0 +1,75 @@
+"""Key sizes as the paper counts them, with every coefficient packed into its own bits."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from toruslab.experiment import Lab, Measurement, ParameterSet, Reason, Value
+
+from ._sets import load, technique_of
+
+MIB, GIB = 2**20, 2**30
+PROTOCOL = (
+    "By formula, from the library's own keys: each coefficient takes the bits of its modulus, and "
+    "a look-up key has a sample for the digit 0."
+)
+
+
+def packed_bytes(params: ParameterSet, technique: str) -> dict[str, float]:
+    sizes = {}
+    for key in Measurement(technique, params).build().keys:
+        modulus = "keyswitch.modulus_bits" if key.name == "keyswitch" else "modulus_bits"
+        bits = int(params[modulus])
+        sizes[key.name] = key.coefficient_bytes * bits / (32 if bits <= 32 else 64)
+    return sizes
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """A printed set's keys, and the same keys as the paper seems to have added them up."""
+
+    keys: dict[str, float]
+    as_printed: dict[str, float]
+    cause: Reason
+    """Why the two differ; its control is yet to be filled in."""
+
+    @property
+    def total(self) -> float:
+        return sum(self.keys.values())
+
+    @property
+    def printed_total(self) -> float:
+        return sum(self.as_printed.values())
+
+    def reasons(self, control: float) -> list[Reason]:
+        return [Reason(self.cause.cause, self.cause.text, Value.of(control))]
+
+
+def _cut(size: float, step: float, rounding: Callable[[float], int] = math.floor) -> float:
+    return rounding(size / step) * step
+
+
+def sizes(lab: Lab, name: str) -> Sizes:
+    params, technique = load(lab, name), technique_of(name)
+    keys = packed_bytes(params, technique)
+    unfilled = Value.of(math.nan)
+    if params["base"] == 16:
+        changed = params.with_settings({"keyswitch.levels": 4, "keyswitch.log2_base": 4})
+        text = (
+            "The printed LK fits the gadget (4, 2^4), not the (2, 2^8) that we read in table 5 and "
+            "that gives the failure rate in the text."
+        )
+        cause = Reason("inferred parameter", text, unfilled)
+    elif technique == "lfbs":
+        changed = params.with_settings({"ring.degree": int(params["ring.degree"]) // 2})
+        text = "The printed LK is that of BT_4_1024, but this set's ring key is twice as long."
+        cause = Reason("paper", text, unfilled)
+    else:
+        changed = params
+        cause = Reason("paper", "The paper adds up sizes that it has already cut.", unfilled)
+
+    steps = {"packing": GIB / 100, "secretswitch": MIB / 100, "trace": MIB / 10}
+    printed = {key: _cut(size, steps.get(key, MIB / 10)) for key, size in keys.items()}
+    printed["rotation"] = _cut(keys["rotation"], MIB / 10, round)
+    printed["keyswitch"] = _cut(packed_bytes(changed, technique)["keyswitch"], MIB)
+    return Sizes(keys, printed, cause)

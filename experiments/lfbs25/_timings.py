@@ -1,0 +1,137 @@
+"""Everything that the paper times. All of one base runs in one alternation."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from toruslab.experiment import Lab, Measurement, ParameterSet, Value
+from toruslab.measure.needs import evaluation_seconds
+
+from ._sets import TECHNIQUES, Method, for_table
+
+BITS = (4, 8, 12, 16)
+
+PROTOCOL = (
+    "Each time is the median of rounds that alternate among all evaluators of one base, on one "
+    "thread, on the printed sets. A table that takes many seconds is extrapolated: the largest "
+    "one that was timed, scaled by operation counts times the measured cost of each operation."
+)
+DEPARTURES = (
+    "All of it runs on our NTT. The authors timed both sides in OpenFHE.",
+    "The rotation tree shares its first rotation among the output digits, where the paper's "
+    "Algorithm 4 has one for each.",
+    "The base-aware key holds one slot and rotates it into place. It reads as many samples.",
+    "In base 16 that key still has 12 GiB. Its packing is timed on a pool of 1.3 GiB instead, "
+    "scaled to the samples that the real one reads, so all of those times are extrapolated.",
+)
+
+_POOL_LOG2_BASE = 3
+_PRODUCTS = 64
+
+
+class Case(NamedTuple):
+    method: Method
+    bits: int
+    all_outputs: bool = True
+
+
+def counts(measurement: Measurement) -> Mapping[str, float]:
+    return measurement.build().cost.operations
+
+
+def unit_measurements(params: ParameterSet, method: Method) -> dict[str, Measurement]:
+    """One of each operation that `method` is made of."""
+    params = params.with_settings({"table.input_bits": None, "table.output_bits": None})
+    units = {"rotation": Measurement("pbs", params), "switch": Measurement("keyswitch", params)}
+    if method == "base-aware":
+        if params["base"] == 16:
+            params = params.with_settings({"packing.log2_base": _POOL_LOG2_BASE})
+        return units | {"packing": Measurement("packing", params)}
+    units["ring switch"] = Measurement("ring-keyswitch", params)
+    if method == "lfbs":
+        # A short rotation in the selectors' gadget is a row of their external products.
+        gadget = {f"rotation.{key}": params[f"conversion.{key}"] for key in ("levels", "log2_base")}
+        units["products"] = Measurement(
+            "pbs", params.with_settings({**gadget, "lwe.dimension": _PRODUCTS})
+        )
+    return units
+
+
+def operation_seconds(
+    measurement: Measurement, units: Mapping[str, Measurement], seconds: Mapping[str, Value]
+) -> dict[str, Value]:
+    """The count of each kind of operation, times its measured cost."""
+    count = counts(measurement)
+    parts = {
+        "rotations": seconds["rotation"] * count["rotations"],
+        "key switches": seconds["switch"] * count["key_switches"],
+    }
+    if "packing" in units:
+        in_switches = count["key_switches"] * counts(units["switch"])["sample_additions"]
+        samples = count["sample_additions"] - in_switches
+        parts["packings"] = seconds["packing"] * (
+            samples / counts(units["packing"])["sample_additions"]
+        )
+    else:
+        parts["packings"] = seconds["ring switch"] * count.get("ring_key_switches", 0)
+    if "products" in units:
+        in_rotations = count["rotations"] * counts(units["rotation"])["external_products"]
+        products = count["external_products"] - in_rotations
+        parts["products"] = seconds["products"] * (products / _PRODUCTS)
+    return parts
+
+
+def total(parts: Mapping[str, Value]) -> Value:
+    first, *others = parts.values()
+    return sum(others, first)
+
+
+@dataclass(frozen=True)
+class Timings:
+    measurements: Mapping[Case, Measurement]
+    units: Mapping[Method, Mapping[str, Measurement]]
+    timed: Mapping[Hashable, Value]
+
+    def unit(self, method: Method, name: str) -> Value:
+        return self.timed[method, name]
+
+    def parts(self, case: Case) -> dict[str, Value]:
+        units = self.units[case.method]
+        seconds = {name: self.unit(case.method, name) for name in units}
+        return operation_seconds(self.measurements[case], units, seconds)
+
+    def counted(self, case: Case) -> Value:
+        return total(self.parts(case))
+
+    def seconds(self, case: Case) -> Value:
+        if case in self.timed:
+            return self.timed[case]
+        if case.method == "base-aware" and case._replace(bits=BITS[1]) not in self.timed:
+            by_trace = case._replace(method="trace")
+            packings = self.parts(case)["packings"] - self.parts(by_trace)["packings"]
+            return (self.seconds(by_trace) + packings).extrapolated()
+        smaller = (case._replace(bits=bits) for bits in reversed(BITS))
+        anchor = next(other for other in smaller if other in self.timed)
+        return (self.timed[anchor] * (self.counted(case) / self.counted(anchor))).extrapolated()
+
+
+def time_everything(lab: Lab, base: int) -> Timings:
+    longest = lab.by_scale(smoke=0.02, quick=4.0, full=600.0)
+    measurements, units = {}, {}
+    contenders: dict[Hashable, Measurement] = {}
+    methods: tuple[Method, ...] = ("base-aware", "trace", "lfbs")
+    for method in methods:
+        units[method] = unit_measurements(for_table(lab, method, base, BITS[0], BITS[0]), method)
+        contenders |= {(method, name): unit for name, unit in units[method].items()}
+        for case in (Case(method, bits, outputs) for bits in BITS for outputs in (False, True)):
+            output_bits = case.bits if case.all_outputs else base.bit_length() - 1
+            params = for_table(lab, method, base, case.bits, output_bits)
+            measurement = measurements[case] = Measurement(TECHNIQUES[method], params)
+            is_short = case.bits == BITS[0] or evaluation_seconds(measurement) <= longest
+            if is_short and (method, base) != ("base-aware", 16):
+                contenders[case] = measurement
+    if base == 16:
+        for bits in BITS:
+            params = for_table(lab, "cmux", base, bits, bits)
+            contenders[Case("cmux", bits)] = Measurement(TECHNIQUES["cmux"], params)
+    return Timings(measurements, units, lab.time(contenders, lab.by_scale(smoke=2, quick=6, full=15)))

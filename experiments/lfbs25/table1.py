@@ -1,0 +1,38 @@
+"""Table 1, which is symbolic: the operations for one output digit."""
+
+from toruslab.experiment import Lab, Table
+
+from ._counters import DEPARTURE, PROTOCOL, add_pair, count_table
+from ._sets import TITLES, Method
+
+CASES: tuple[tuple[Method, int, int], ...] = (
+    ("base-aware", 4, 4),
+    ("lfbs", 4, 4),
+    ("base-aware", 16, 2),
+    ("lfbs", 16, 2),
+    ("lfbs", 16, 3),
+)
+
+
+def build(lab: Lab) -> Table:
+    table = Table(
+        "Operations for l digits in base B, and one output digit",
+        "Evaluator",
+        protocol=(
+            f"{PROTOCOL} The rotation tree has 1 + (B^(l-1) - 1)/(B - 1) rotations, and the "
+            "external-product tree l, with (B^l - 1)/(B - 1) products. Both have one packing for "
+            "each node above the first level. A base-aware one is N B gadget products."
+        ),
+        departures=[DEPARTURE, "Where the paper gives an order of growth, we give the exact count."],
+    )
+    for method, base, digits in CASES:
+        row = f"{TITLES[method]}, B = {base}, l = {digits}"
+        counted = count_table(lab, method, base, digits, 1)
+        upper_nodes = (base ** (digits - 1) - 1) // (base - 1)
+        by_products = method == "lfbs"
+        products = upper_nodes + base ** (digits - 1) if by_products else 0
+        rotations = digits if by_products else 1 + upper_nodes
+        add_pair(table, row, "Rotations", counted.rotations, rotations)
+        add_pair(table, row, "External products", counted.products, products)
+        add_pair(table, row, "Packings", counted.packings, upper_nodes)
+    return table

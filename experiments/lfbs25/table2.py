@@ -1,0 +1,39 @@
+"""Table 2, which is symbolic: the operations of the two conversions from LWE to RGSW."""
+
+import math
+
+from toruslab.experiment import Lab, Table
+
+from ._counters import DEPARTURE, DIMENSION, PROTOCOL, add_pair, count
+from ._sets import PRODUCT_TREE, load
+
+
+def build(lab: Lab) -> Table:
+    table = Table(
+        "Operations of one conversion, for a gadget of length d",
+        "Conversion",
+        protocol=(
+            f"{PROTOCOL} Algorithm 2 has d rotations and d ring key switches, and Algorithm 3 one "
+            "and d (log d + 1). The conversion is counted within a table on one digit, whose one "
+            "external product is left out."
+        ),
+        departures=[DEPARTURE],
+    )
+    for algorithm, method in (("Algorithm 2", "native"), ("Algorithm 3", "trace")):
+        for length in (2, 4):
+            changes: dict[str, int | str] = {
+                "conversion.method": method,
+                "conversion.levels": length,
+                "conversion.log2_base": 4,
+                "table.input_bits": 4,
+            }
+            counted = count(lab, "lfbs", load(lab, PRODUCT_TREE[16], changes))
+            rotations = length if method == "native" else 1
+            switches = length * (1 if method == "native" else 1 + math.log2(length))
+            row = f"{algorithm}, d = {length}"
+            add_pair(table, row, "Rotations", counted.rotations, rotations)
+            add_pair(table, row, "Ring key switches", counted.ring_switches, switches)
+            gadget_products = counted.gadget_products - 2 * counted.products
+            formula = 2 * DIMENSION * rotations + switches
+            add_pair(table, row, "Gadget products", gadget_products, formula)
+    return table

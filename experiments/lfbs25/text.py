@@ -1,0 +1,178 @@
+"""The numbers in the paper's prose."""
+
+import math
+
+from toruslab.experiment import Lab, Measurement, Reason, Table, Value, combine
+
+from . import _counters, _rates, _sizes, _timings
+from ._bounds import DEPTHS
+from ._sbox import SBOX
+from ._sets import BASES, PRINTED, PRODUCT_TREE, ROTATION_TREE, for_table
+from ._sizes import GIB, sizes
+from ._timings import Case, Timings, time_everything
+
+_SIZE_OF_FIGURE_2 = 12
+
+
+def build(lab: Lab) -> Table:
+    table = Table("Numbers in the text", "Quantity")
+    timings = {base: time_everything(lab, base) for base in BASES}
+    _add_times(table, timings[16])
+    _add_packings(table, timings)
+    _add_key_sizes(table, lab)
+    _add_failure_rate(table, lab)
+    _add_sbox(table, lab)
+    return table
+
+
+def _add_timed(
+    table: Table, row: str, value: Value, unit: str, id: str, *reasons: Reason, note: str = ""
+) -> None:
+    table.add(
+        row,
+        "Value",
+        value,
+        unit,
+        id=f"lfbs25/{id}",
+        protocol=f"{_timings.PROTOCOL} {note}".strip(),
+        departures=_timings.DEPARTURES,
+        reasons=reasons,
+    )
+
+
+def _add_times(table: Table, timings: Timings) -> None:
+    for bits in (8, 12):
+        seconds = timings.seconds(Case("lfbs", bits))
+        _add_timed(table, f"5.3: {bits} bits to {bits}", seconds, "s", f"s5.3/lut{bits}/time")
+
+    for bits in (8, 12, 16):
+        ours, baseline = Case("lfbs", bits), timings.seconds(Case("trace", bits))
+        apart = timings.seconds(Case("trace", bits, all_outputs=False)) * (bits // 4)
+        sharing = (
+            "Our rotation tree shares its first rotation among the outputs. With a tree for each, "
+            f"as in Algorithm 4, we get {apart / timings.seconds(ours):.3g}."
+        )
+        parts = timings.parts(ours)
+        unpacked = baseline / (timings.seconds(ours) - parts["packings"])
+        packings = (
+            f"The printed figure leaves no time for the packings that table 3 counts, which take "
+            f"{parts['packings'] / timings.seconds(ours):.0%} of ours. Without them we get "
+            f"{unpacked:.3g}."
+        )
+        _add_timed(
+            table,
+            f"5.3: over the rotation tree with packing by trace, {bits} bits",
+            baseline / timings.seconds(ours),
+            "x",
+            f"s5.3/lut{bits}/speedup_vs_itfbs",
+            Reason("our kernel", sharing, control=apart / timings.seconds(ours)),
+            Reason("paper", packings, control=unpacked),
+        )
+
+    gains = {
+        bits: timings.seconds(Case("base-aware", bits)) / timings.seconds(Case("lfbs", bits))
+        for bits in (12, 16)
+    }
+    for section in ("1.1", "5.3"):
+        row = f"{section}: over the rotation tree with base-aware packing, 12 bits"
+        _add_timed(table, row, gains[12], "x", f"s{section}/lut12/speedup_vs_tfbs")
+    for bits, end in ((12, "low"), (16, "high")):
+        row = f"Abstract: the same in orders of magnitude, {bits} bits"
+        orders = combine(math.log10, gains[bits])
+        _add_timed(table, row, orders, "log10", f"s0/lfbs_vs_tfbs/orders_{end}")
+
+
+def _add_packings(table: Table, timings: dict[int, Timings]) -> None:
+    for base, timed in timings.items():
+        gain = timed.seconds(Case("base-aware", _SIZE_OF_FIGURE_2)) / timed.seconds(
+            Case("trace", _SIZE_OF_FIGURE_2)
+        )
+        _add_timed(
+            table,
+            f"5.3: packing by trace over base-aware packing, base {base}",
+            gain,
+            "x",
+            f"s5.3/b{base}/prca_vs_baks",
+            note=f"The paper names no table size; we take {_SIZE_OF_FIGURE_2} bits to as many.",
+        )
+
+
+def _add_key_sizes(table: Table, lab: Lab) -> None:
+    def add(row: str, value: float, unit: str, id: str, reasons: list[Reason]) -> None:
+        id = f"lfbs25/{id}"
+        table.add(row, "Value", value, unit, id=id, reasons=reasons, protocol=_sizes.PROTOCOL)
+
+    ours = {base: sizes(lab, PRODUCT_TREE[base]) for base in BASES}
+    theirs = {base: sizes(lab, ROTATION_TREE[base]) for base in BASES}
+    saved = {base: 1 - ours[base].total / theirs[base].total for base in BASES}
+    as_printed = 1 - ours[4].printed_total / theirs[4].printed_total
+    add("1.1: saving, base 4", saved[4], "%", "s1.1/b4/key_reduction", ours[4].reasons(as_printed))
+
+    packing = theirs[16].keys["packing"]
+    at_bound = 1 - ours[16].printed_total / (theirs[16].printed_total - packing + 10 * GIB)
+    text = (
+        f"The paper takes the base-aware key at its lower bound of 10 GB, but it has "
+        f"{packing / GIB:.0f} GiB. With that bound and the printed LK we get {at_bound:.1%}."
+    )
+    reason = Reason("paper", text, control=Value.of(at_bound))
+    add("1.1: saving, base 16", saved[16], "%", "s1.1/b16/key_reduction", [reason])
+    rounded = ours[4].reasons(round(as_printed, 2))
+    add("5.4: the least saving", min(saved.values()), "%", "s5.4/lfbs/key_reduction", rounded)
+    reasons = ours[16].reasons(ours[16].printed_total)
+    add("5.4: the larger key", ours[16].total, "MiB", "s5.4/lfbs/key_size", reasons)
+
+    def key_bytes(technique: str, name: str) -> int:
+        [key] = Measurement(technique, lab.params(f"gba21/{name}")).build().keys
+        return key.coefficient_bytes
+
+    packing = key_bytes("packing", "5_5_6_2")
+    over_gates = packing / key_bytes("pbs", "gates80")
+    text = (
+        "We divide by the rotation key of the same set. The printed figure fits the smaller one of "
+        f"the TFHE library's 80-bit gates, which gives {over_gates:.0f}."
+    )
+    table.add(
+        "4.1: gba21's packing key over its rotation key",
+        "Value",
+        packing / key_bytes("pbs", "5_5_6_2"),
+        "x",
+        id="lfbs25/s4.1/gba21/packing_vs_bootstrap_key",
+        protocol="By formula, on gba21/5_5_6_2.",
+        reasons=[Reason("inferred parameter", text, control=Value.of(over_gates))],
+    )
+
+
+def _add_failure_rate(table: Table, lab: Lab) -> None:
+    rate, name = max((_rates.bounds(lab, name).log2_failure(DEPTHS[-1]), name) for name in PRINTED)
+    floor = max(_rates.bounds(lab, other).log2_floor() for other in PRINTED)
+    text = (
+        f"The printed bound is what the switches alone give with ϑ = 0: {floor:.1f}. The paper's "
+        f"formulas add the tree's own noise, most of all on {name}."
+    )
+    table.add(
+        "5.2: the worst failure rate",
+        "Value",
+        rate,
+        "log2",
+        id="lfbs25/s5.2/worst_set/failure_rate",
+        protocol=_rates.PROTOCOL,
+        reasons=[Reason("paper", text, control=Value.of(round(floor, 1)))],
+    )
+
+
+def _add_sbox(table: Table, lab: Lab) -> None:
+    halves = [[entry >> shift & 15 for entry in SBOX] for shift in (0, 4)]
+    low, high = (
+        _counters.count(lab, "tree", for_table(lab, "base-aware", 16, 8, 4), half)
+        for half in halves
+    )
+    leveled = _counters.count(lab, "lfbs", for_table(lab, "lfbs", 16, 8, 8), SBOX)
+    two_trees = "Counted on two tables of 8 bits to 4, as the paper describes. One tree saves a rotation."
+    for name, id, count, protocol in (
+        ("rotations, two rotation trees", "tfbs/blind_rotations", low.rotations + high.rotations, two_trees),
+        ("packings, two rotation trees", "tfbs/packings", low.packings + high.packings, two_trees),
+        ("rotations, external-product tree", "lfbs/blind_rotations", leveled.rotations, "Counted."),
+        ("packings, external-product tree", "lfbs/packings", leveled.packings, "Counted."),
+    ):
+        id = f"lfbs25/s6.2/sbox_{id}"
+        table.add(f"6.2: S-box {name}", "Value", count, "count", id=id, protocol=protocol)
