@@ -214,7 +214,8 @@ class _Run:
             if (check := self._check(winner, share + FEWEST_TRIALS * winner.seconds))
         ]
         seconds = sum(share + 2 * check.winner.seconds for check in checks)
-        return sorted(self._verifier.rows(checks, self.targets, seconds), key=self._rank)
+        rows = self._verifier.rows(checks, None if self.params else self.targets, seconds)
+        return sorted(rows, key=self._rank)
 
     def _check(self, winner: Winner, seconds: float) -> Check | None:
         """Searches again, with the model corrected, while the measurement rules the target out."""

@@ -26,6 +26,12 @@ MOST_TRIALS = 1024
 _MOST_DECISIONS = 2048
 # Of a row's time for noise. The rest goes to the switches alone, which are far cheaper.
 _SHARE_OF_TRIALS = 0.75
+_LOOSE_BOUNDS = {
+    "target": "The target is a loose bound: each cheaper set that was tried misses it by a whole "
+    "step of a parameter, or has a key shorter than the security fit covers.",
+    "prediction": "The prediction is a loose bound: it takes every digit to be as noisy as the "
+    "noisiest, and counts a wrong slot as a wrong output even where the entries agree.",
+}
 
 
 @dataclass(frozen=True)
@@ -39,19 +45,20 @@ class Check:
     variance_ratio: Estimate
     """Measured over predicted, at the input of the next rotation."""
 
-    def metric(self, name: str) -> Metric:
-        metric: Metric = self.found["metrics"][name]
-        return metric
+    @property
+    def metrics(self) -> dict[str, Metric]:
+        metrics: dict[str, Metric] = self.found["metrics"]
+        return metrics
 
     def rules_out(self, log2_failure: float) -> bool:
         """Whether even the hopeful end of what was measured misses this rate."""
-        counted = self.metric("failure_rate").low > 2.0**log2_failure
-        return counted or self.metric("extrapolated_log2_failure").low > log2_failure
+        counted = self.metrics["failure_rate"].low > 2.0**log2_failure
+        return counted or self.metrics["extrapolated_log2_failure"].low > log2_failure
 
     @property
     def correction(self) -> float:
         """The ratio of variances that explains the noise, or else the wrong outputs."""
-        rate, ratio = self.metric("failure_rate").value, max(self.variance_ratio.value, 1.05)
+        rate, ratio = self.metrics["failure_rate"].value, max(self.variance_ratio.value, 1.05)
         counted = math.log2(min(rate, 0.5)) if rate else -math.inf
         while rescaled_failure(self.winner.log2_failure, ratio, 1) < counted and ratio < 1e3:
             ratio *= 1.05
@@ -118,7 +125,7 @@ class Verifier:
         }
         return Check(winner, measurement, found, ratio)
 
-    def rows(self, checks: Sequence[Check], targets: Targets, seconds: float) -> list[Row]:
+    def rows(self, checks: Sequence[Check], targets: Targets | None, seconds: float) -> list[Row]:
         """Times the winners in alternation. Those too slow for all rounds form a second group."""
         checks = sorted(checks, key=_round_seconds)
         quick = [
@@ -182,14 +189,14 @@ class Verifier:
         )
         return variance, predicted + norm**2 * measurement.build().predict(store).variance
 
-    def _timed(self, checks: Sequence[Check], rounds: int, targets: Targets) -> list[Row]:
+    def _timed(self, checks: Sequence[Check], rounds: int, targets: Targets | None) -> list[Row]:
         if not checks:
             return []
         members = tuple(replace(c.measurement, probes=("time",), rounds=rounds) for c in checks)
         timings = time_members(TimingGroup(members), self._host, self._keys, lambda _: None)
         return [self._row(c, timed, targets) for c, timed in zip(checks, timings, strict=True)]
 
-    def _row(self, check: Check, timed: Timed, targets: Targets) -> Row:
+    def _row(self, check: Check, timed: Timed, targets: Targets | None) -> Row:
         measurement = check.measurement
         found = check.found | {"finished": datetime.datetime.now(datetime.UTC)}
         name = f"compare-{measurement.technique}-{measurement.id}"
@@ -198,7 +205,7 @@ class Verifier:
 
 
 def _round_seconds(check: Check) -> float:
-    return max(1 / check.metric("throughput").value, ROUND_SECONDS)
+    return max(1 / check.metrics["throughput"].value, ROUND_SECONDS)
 
 
 def _mean_square(errors: Sequence[float]) -> Estimate:
@@ -206,22 +213,20 @@ def _mean_square(errors: Sequence[float]) -> Estimate:
     return intervals.mean_square(len(errors), *moments)
 
 
-def _remarks(check: Check, targets: Targets) -> tuple[str, ...]:
-    """Says which bound is loose, where a row fails far less often than it may."""
-    winner, target = check.winner, targets.log2_failure
-    if wrong := check.metric("wrong").value:
-        remarks = [f"{wrong} of {check.measurement.samples} outputs were wrong."]
-    else:
-        remarks = []
-    countable = check.measurement.samples * 2.0**target >= 10
-    if winner.log2_failure < (target - 2 if countable else 2 * target):
-        remarks.append(
-            "The target is not what binds: every cheaper set misses it by a whole step of a "
-            "parameter, or has a key shorter than the security fit covers."
-        )
-    elif countable and check.metric("failure_rate").value < 2.0**winner.log2_failure / 2.5:
-        remarks.append(
-            "The prediction is the loose bound: it takes every digit to be as noisy as the "
-            "noisiest, and counts a wrong slot as a wrong output even where the entries agree."
-        )
+def loose_bound(target: float, predicted: float, rate: float, trials: int) -> str | None:
+    """Which of the two log2 failure rates is loose, if a row fails far less often than it may."""
+    countable = trials * 2.0**target >= 10
+    if predicted < (target - 2 if countable else 2 * target):
+        return "target"
+    return "prediction" if countable and rate < 2.0**predicted / 2.5 else None
+
+
+def _remarks(check: Check, targets: Targets | None) -> tuple[str, ...]:
+    trials, remarks = check.measurement.samples, []
+    if wrong := check.metrics["wrong"].value:
+        remarks.append(f"{wrong} of {trials} outputs were wrong.")
+    predicted = check.winner.log2_failure
+    target = targets.log2_failure if targets else predicted
+    if loose := loose_bound(target, predicted, wrong / trials, trials):
+        remarks.append(_LOOSE_BOUNDS[loose])
     return tuple(remarks)
