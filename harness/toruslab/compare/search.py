@@ -2,11 +2,13 @@
 
 A gadget's base changes noise and hardly cost, and the LWE dimension trades the two in fine steps.
 So after every other move, `settle` tunes the bases and takes the least dimension that suffices. A
-move that saves cost but breaks the bound is followed by the moves that best repair it.
+move that saves cost but breaks the bound is followed by the moves that best repair it, and a change of
+method by a descent of its own.
 """
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, product
 from typing import NamedTuple
 
 from toruslab.compare.space import DIMENSION, SHAPE, Point, Space, is_numeric
@@ -49,11 +51,17 @@ class Search:
     def minimise(self, start: Point, *, thorough: bool = True) -> Point:
         """The best point found, or else the one nearest to the bound."""
         best = self._repair(self._settle(self._buildable(self._space.complete(start))), math.inf)
-        while self.score(best).excess <= 0 and len(self._scores) < self._patience:
-            better = self._first_better(best, self._by_one_move(best))
-            if better is None and thorough:
-                better = self._first_better(best, self._by_repairs(best))
+        best = self._descend(best)
+        while thorough and self.score(best).excess <= 0:
+            better = self._first_better(best, chain(self._by_choices(best), self._by_repairs(best)))
             if better is None:
+                break
+            best = self._descend(better)
+        return best
+
+    def _descend(self, best: Point, kept: Iterable[str] = ()) -> Point:
+        while self.score(best).excess <= 0 and len(self._scores) < self._patience:
+            if (better := self._first_better(best, self._by_one_move(best, kept))) is None:
                 break
             best = better
         return best
@@ -66,15 +74,23 @@ class Search:
                 break
         return None
 
-    def _by_one_move(self, best: Point) -> Iterator[Point]:
+    def _by_one_move(self, best: Point, kept: Iterable[str]) -> Iterator[Point]:
         limit = self.score(best).cost * _RECOVERABLE
-        for moved in sorted(self._moves(best), key=lambda moved: self.score(moved).cost):
+        for moved in sorted(self._moves(best, kept), key=lambda moved: self.score(moved).cost):
             if self.score(moved).cost < limit:
                 yield self._settle(moved)
         # A base does change cost a little, as by the width of an accumulator.
         for key in self._bases(best):
             for moved in self._neighbours(best, key):
                 yield self._least_dimension(moved)
+
+    def _by_choices(self, best: Point) -> Iterator[Point]:
+        """Another method or word may pay only once all else has adapted to it."""
+        ranges, ceiling = self._space.ranges(best), 2 * self.score(best).cost
+        for key in (key for key in best if key == "torus_bits" or not is_numeric(ranges[key])):
+            for moved in self._neighbours(best, key):
+                settled = self._settle(self._space.complete(_with_fitting_bases(moved, best)))
+                yield self._descend(self._repair(settled, ceiling, [key]), [key])
 
     def _by_repairs(self, best: Point) -> Iterator[Point]:
         cost = self.score(best).cost
@@ -198,17 +214,23 @@ class Search:
         return [self._space.complete(moved) for moved in moves]
 
     def _other_rings(self, point: Point) -> Iterator[Point]:
-        """Of a like dimension, with the extension that keeps the accumulator's length."""
+        """Of a like dimension, with the same extension or the same length of the accumulator.
+
+        A larger key needs less noise, so that is also tried with a level less.
+        """
         ranges = self._space.ranges(point)
         degree, rank, extension = (int(point[key]) for key in SHAPE)
-        for shift in (-2, -1, 1, 2):
+        for shift, other_rank in product(range(-2, 3), ranges["ring.rank"]):
             other = int(degree * 2.0**shift)
-            if other not in ranges["ring.degree"]:
+            growth = other * int(other_rank) / (degree * rank)
+            if other not in ranges["ring.degree"] or not 1 / 2 <= growth <= 2:
                 continue
-            for other_rank in ranges["ring.rank"]:
-                if 1 / 2 <= other * int(other_rank) / (degree * rank) <= 2:
-                    shape = (other, other_rank, max(extension - shift, 0))
-                    yield point | dict(zip(SHAPE, shape, strict=True))
+            for parts in sorted({extension, max(extension - shift, 0)}):
+                moved = point | dict(zip(SHAPE, (other, other_rank, parts), strict=True))
+                if shift:
+                    yield moved
+                if growth > 1 and (shorter := self._shifted(moved, "rotation.levels", -1)):
+                    yield _with_fitting_bases(shorter, point)
 
 
 def _with_fitting_bases(moved: Point, before: Point) -> Point:
