@@ -30,7 +30,7 @@ _KEYS_WITHOUT_EFFECT_ON_SECURITY = frozenset(
     | {"input_bits", "output_bits", "prune", "multi_value", "spread", "factor", "one_slot"}
     | {"bits", "relu_by_max"}
     | {"theta", "packed_outputs", "xor_digits", "iterations", "encoding", "halving", "fine_trace"}
-    | {"norm"}
+    | {"linear", "norm"}
     | {"layout", "high_bits", "low_bits", "many_table", "key_switch"}
     | {"unfolding", "omit_zero", "window", "selector", "repeats"}
 )

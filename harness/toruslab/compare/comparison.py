@@ -156,7 +156,10 @@ class _Run:
         optimiser, winners = self._optimiser(technique), []
         for rotation in rotations or [str(params["rotation.method"])]:
             try:
-                changed = params.with_settings(optimiser.fixed | {"rotation.method": rotation})
+                fixed = optimiser.fixed(params.settings) | {"rotation.method": rotation}
+                if technique == "tree":
+                    fixed["tree.linear"] = False
+                changed = params.with_settings(fixed)
                 winners.append(optimiser.on(changed))
             except BAD_INPUT as error:
                 self.excluded.append(Excluded(technique, rotation, f"refuses the set: {error}"))

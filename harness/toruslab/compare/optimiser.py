@@ -146,15 +146,18 @@ class Optimiser:
         self._assessor = _core.Assessor(technique, self._table)
         self._refusals: dict[Value, str] = {}
 
-    @property
-    def fixed(self) -> Point:
-        """The settings that follow from the table and the targets."""
+    def fixed(self, settings: Mapping[str, Value]) -> Point:
+        """The further settings that follow from the table and the targets."""
         function, norm = self._function, self._targets.input_norm
         fixed: Point = {"input.norm": float(norm)} if norm != 1 else {}
         if not self.in_digits:
             return fixed | {"base": 1 << function.bits}
-        widths = {"input_bits": function.input_bits, "output_bits": function.output_bits}
-        return fixed | {f"table.{key}": bits for key, bits in widths.items()}
+        # A whole output must be as wide as the input that it may become.
+        whole = settings.get("table.encoding") == "whole"
+        return fixed | {
+            "table.input_bits": function.input_bits,
+            "table.output_bits": function.bits if whole else function.output_bits,
+        }
 
     def winners(self, rotations: Sequence[str]) -> tuple[list[Winner], list[Excluded]]:
         """The best set for each rotation and encoding, and why other rotations have none."""
@@ -183,7 +186,7 @@ class Optimiser:
         """What the search should find. Only for `ranges` that leave few sets."""
         space = Space(self._technique, self._targets.security, self._ranges)
         best = min(space.everything(), key=lambda point: self._score(space, point).rank)
-        settings = space.settings(best) | self.fixed
+        settings = space.settings(best) | self.fixed(best)
         return self.on(self._named(settings)) if self._score(space, best).excess <= 0 else None
 
     def on(self, params: ParameterSet) -> Winner:
@@ -246,9 +249,9 @@ class Optimiser:
         attempt = replace(smallest, search=self._search(smallest.space))
         return [attempt.again() if attempt.score.excess <= 0 else attempt]
 
-    def _seeds(self, rotation: str) -> dict[tuple[bool, Value | None], _Attempt]:
-        """The best base for bits and for digits, under each `table.encoding`."""
-        seeds: dict[tuple[bool, Value | None], _Attempt] = {}
+    def _seeds(self, rotation: str) -> dict[Encoding, _Attempt]:
+        """The best base for each encoding."""
+        seeds: dict[Encoding, _Attempt] = {}
         start: Point = {}
         finished = set()
         for variant in self._variants():
@@ -271,7 +274,7 @@ class Optimiser:
         function = self._function
         part = replace(function, table=function.table[:: len(function.table) >> _PILOT_BITS])
         pilot = self._like(part, self._targets)
-        seeds: dict[tuple[bool, Value | None], tuple[Point, _Attempt]] = {}
+        seeds: dict[Encoding, tuple[Point, _Attempt]] = {}
         start: Point = {}
         for variant in self._variants():
             chosen = variant | {"rotation.method": rotations[0]}
@@ -348,7 +351,7 @@ class Optimiser:
     def _score(self, space: Space, point: Point) -> Score:
         if int(point["ring.degree"]) << int(point["rotation.extension"]) > MAX_TABLE_SIZE:
             return REFUSED
-        settings = space.settings(point) | self.fixed
+        settings = space.settings(point) | self.fixed(point)
         try:
             found = self._assess(settings)
         except _core.ParameterError as error:
@@ -380,7 +383,7 @@ class Optimiser:
         return bracket(attempt.space.settings(attempt.point)).inside_fit
 
     def _winner(self, attempt: _Attempt) -> Winner:
-        return self.on(self._named(attempt.space.settings(attempt.point) | self.fixed))
+        return self.on(self._named(attempt.space.settings(attempt.point) | self.fixed(attempt.point)))
 
     def _named(self, settings: Point) -> ParameterSet:
         bits, reached = self._targets.security, bracket(settings)
@@ -424,8 +427,10 @@ class Optimiser:
         return Excluded(self._technique, rotation, reason, targets)
 
 
-def _group(variant: Point) -> tuple[bool, Value | None]:
-    return variant.get("base") == 2, variant.get("table.encoding")
+def _group(variant: Point) -> Encoding:
+    if variant.get("table.encoding") == "whole" or "base" not in variant:
+        return "one ciphertext"
+    return "bits" if variant["base"] == 2 else "digits"
 
 
 def _encoding(found: _core.Assessment) -> Encoding:

@@ -109,7 +109,7 @@ Tree::Tree(const Steps& steps, std::span<const std::uint64_t> table, const Optio
     : bootstrap_(steps),
       selector_(options.selector ? options.selector : make_plain_selector(steps)),
       encoding_{options.log2_base},
-      plan_(table, options.log2_base, options.output_bits, options.prune),
+      plan_(table, options.log2_base, options.output_bits, options.prune, options.linear),
       levels_(plan_.input_digits()),
       uses_(plan_.nodes().size()) {
   // A set that cannot serve one table of digits is refused whatever this table leaves to do.

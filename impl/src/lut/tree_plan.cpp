@@ -13,11 +13,11 @@ namespace {
 using Id = TreePlan::Id;
 using Kind = TreePlan::Kind;
 
-Kind kind_of(const std::vector<Id>& children, bool prune) {
+Kind kind_of(const std::vector<Id>& children, bool linear) {
   const std::size_t base = children.size();
   if (std::ranges::max(children) >= base) return Kind::kEncrypted;
-  bool rises = prune;
-  bool falls = prune;
+  bool rises = linear;
+  bool falls = linear;
   for (std::size_t digit = 0; digit < base; ++digit) {
     rises = rises && children[digit] == digit;
     falls = falls && children[digit] == base - 1 - digit;
@@ -45,7 +45,8 @@ std::size_t checked_input_digits(std::span<const std::uint64_t> table, int log2_
   return digits_for(std::countr_zero(table.size()), log2_base);
 }
 
-TreePlan::TreePlan(std::span<const std::uint64_t> table, int log2_base, int output_bits, bool prune)
+TreePlan::TreePlan(std::span<const std::uint64_t> table, int log2_base, int output_bits, bool prune,
+                   bool linear)
     : input_digits_(checked_input_digits(table, log2_base, output_bits)),
       nodes_(std::size_t{1} << log2_base, Node{.kind = Kind::kConstant}) {
   const std::size_t base = nodes_.size();
@@ -59,7 +60,7 @@ TreePlan::TreePlan(std::span<const std::uint64_t> table, int log2_base, int outp
       const auto [found, is_new] = known[level].try_emplace(children, id);
       if (!is_new) return found->second;
     }
-    nodes_.push_back({kind_of(children, prune), level, children});
+    nodes_.push_back({kind_of(children, prune && linear), level, children});
     return id;
   };
 

@@ -59,7 +59,7 @@ Assessor::Decisions Assessor::decide(const Settings& settings, KeyStore& keys,
     const Word message = input.digit.encode(ring, digits.below(input.digit.base()));
     const Ciphertexts sample = {secret.encrypt(ring, message, 0, randomness).plus(error)};
     const double phase = technique->decisive_phases(steps, sample, lwe_key, context).at(0);
-    found.errors.push_back(std::remainder(phase - ring.to_real(message), 1));
+    found.errors.push_back(std::remainder(phase - ring.to_real(message), 4 * input.digit.margin()));
   }
   return found;
 }

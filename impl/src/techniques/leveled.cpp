@@ -140,6 +140,7 @@ void register_leveled(Registry& registry) {
   registry.add_search({.key = "technique",
                        .value = "lfbs",
                        .ranges = SearchRanges{{"base", {2, 4, 8, 16, 32}},
+                                              {"table.encoding", {}},
                                               {"rotation.extension", {0}},
                                               {"conversion.method", {}},
 {"conversion.fine_trace", {true}},

@@ -47,10 +47,18 @@ void register_search_rules(Registry& registry) {
                        .source = "lfbs25"});
 
   registry.add_search({.key = "technique", .value = "ks-pbs"});
-  registry.add_search(
-      {.key = "technique",
-       .value = "tree",
-       .ranges = {{"base", {2, 4, 8, 16, 32, 64}}, {"packing.method"}, {"tree.multi_value"}}});
+  registry.add_search({.key = "technique",
+                       .value = "tree",
+                       .ranges = {{"base", {2, 4, 8, 16, 32, 64}},
+                                  {"table.encoding"},
+                                  {"packing.method"},
+                                  {"tree.linear", {false}},
+                                  {"tree.multi_value"},
+                                  {"tree.selector", {"auto", "rgsw"}}}});
+  registry.add_search({.key = "tree.selector",
+                       .value = "rgsw",
+                       .ranges = gadget_ranges("rgswboot", 6),
+                       .source = "mosfhet24"});
 }
 
 }  // namespace toruslab

@@ -116,14 +116,17 @@ class TableTechnique final : public Technique {
                                                     Context& context) const override {
     const int bits = switched_bits(steps);
     std::vector<double> phases;
-    for (const LweCiphertext& digit : steps.key_switch().apply_all(inputs, context)) {
-      phases.push_back(
-          std::ldexp(steps.modulus_switch->apply(digit, bits, 0).phase(lwe_key), -bits));
+    for (const LweCiphertext& input : inputs) {
+      const LweCiphertext digit =
+          steps.key_switch().apply((std::int64_t{1} << raised_bits()) * input, context);
+      const std::uint32_t phase = steps.modulus_switch->apply(digit, bits, 0).phase(lwe_key);
+      phases.push_back(std::ldexp(phase, -bits - raised_bits()));
     }
     return phases;
   }
   [[nodiscard]] Noise decisive_noise(const Steps& steps, const KeyProfile& keys) const override {
-    return steps.key_switch().noise(keys) + steps.modulus_switch->noise(keys, switched_bits(steps));
+    return std::ldexp(1.0, -raised_bits()) * (steps.key_switch().noise(keys) +
+                                              steps.modulus_switch->noise(keys, switched_bits(steps)));
   }
 
   [[nodiscard]] Ciphertexts evaluate(const Ciphertexts& inputs, Context& context) const override {
@@ -136,6 +139,10 @@ class TableTechnique final : public Technique {
  private:
   [[nodiscard]] int switched_bits(const Steps& steps) const {
     return steps.rotation->log2_modulus() - evaluator_->coarser_bits;
+  }
+  /// By which a whole number is shifted, to bring its lowest digit to the top.
+  [[nodiscard]] int raised_bits() const {
+    return std::max(0, input_.digit.log2_base - parameters().log2_base());
   }
   [[nodiscard]] bool is_whole() const {
     return parameters().has("table.encoding") && parameters().choice("table.encoding") == "whole";

@@ -30,6 +30,7 @@ std::shared_ptr<const Technique> make_tree(const TechniqueArguments& arguments) 
         Tree::Options{.log2_base = parameters.log2_base(),
                       .output_bits = table.output_bits(),
                       .prune = parameters.flag("tree.prune"),
+                      .linear = parameters.flag("tree.linear"),
                       .multi_value = parameters.flag("tree.multi_value"),
                       .spread = parameters.flag("multivalue.spread"),
                       .selector = make_selector(parameters, arguments.steps)});
@@ -303,6 +304,7 @@ void register_trees(Registry& registry) {
   registry.add_keys(table_technique_schema());
   registry.add_keys(selector_schema());
   registry.add_keys({ParameterKey::flag("tree.prune").otherwise(true),
+                     ParameterKey::flag("tree.linear").otherwise(true),
                      ParameterKey::flag("tree.multi_value").otherwise(true),
                      ParameterKey::flag("multivalue.spread").otherwise(false),
                      ParameterKey::integer("multivalue.repeats", 1, 1 << 16),

@@ -26,6 +26,8 @@ class Tree {
     int output_bits;
     /// See `TreePlan`. Without it, the work tells nothing about the table.
     bool prune = true;
+    /// Whether pruning passes an input digit on for a linear sub-table, with its noise.
+    bool linear = true;
     /// Without it, each plain table has its own rotation: slower, and less noisy.
     bool multi_value = true;
     /// See `MultiValueBootstrap`.

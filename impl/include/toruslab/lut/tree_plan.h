@@ -39,7 +39,8 @@ class TreePlan {
   /// A table whose inputs do not fill the top digit is repeated until they do.
   /// @throws ParameterError unless the table has 2 to 2^kMaxInputBits entries, a power of two, and
   /// each has at most `output_bits`.
-  TreePlan(std::span<const std::uint64_t> table, int log2_base, int output_bits, bool prune);
+  TreePlan(std::span<const std::uint64_t> table, int log2_base, int output_bits, bool prune,
+           bool linear = true);
 
   [[nodiscard]] std::size_t input_digits() const { return input_digits_; }
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }

@@ -64,7 +64,8 @@ class Technique {
   [[nodiscard]] Noise input_noise() const;
 
   /// The phase of each input digit, in turns, as the rotation that decides its slot reads it. By
-  /// default that is after the key switch, if the input needs one, and the modulus switch.
+  /// default that is after the key switch, if the input needs one, and the modulus switch. It
+  /// need only be right modulo twice the distance between digits.
   [[nodiscard]] virtual std::vector<double> decisive_phases(const Steps& steps,
                                                             const Ciphertexts& inputs,
                                                             const LweSecretKey& lwe_key,
