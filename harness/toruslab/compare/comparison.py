@@ -157,9 +157,8 @@ class _Run:
         for rotation in rotations or [str(params["rotation.method"])]:
             try:
                 fixed = optimiser.fixed(params.settings) | {"rotation.method": rotation}
-                if technique == "tree":
-                    fixed["tree.linear"] = False
-                changed = params.with_settings(fixed)
+                wanted = {k: v for k, v in space.pins(technique).items() if k not in params.given}
+                changed = params.with_settings(wanted | fixed)
                 winners.append(optimiser.on(changed))
             except BAD_INPUT as error:
                 self.excluded.append(Excluded(technique, rotation, f"refuses the set: {error}"))

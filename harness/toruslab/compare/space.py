@@ -60,6 +60,12 @@ def searched_techniques() -> list[str]:
     return [*dict.fromkeys(names)]
 
 
+def pins(technique: str) -> Point:
+    """The keys to which a technique's own rules leave one value."""
+    rules = (r for r in _core.search_rules() if (r.key, r.value) == ("technique", technique))
+    return {key: values[0] for rule in rules for key, values in rule.ranges if len(values) == 1}
+
+
 def is_numeric(values: Sequence[Value]) -> bool:
     return not isinstance(values[0], bool | str)
 

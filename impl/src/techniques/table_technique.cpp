@@ -125,8 +125,9 @@ class TableTechnique final : public Technique {
     return phases;
   }
   [[nodiscard]] Noise decisive_noise(const Steps& steps, const KeyProfile& keys) const override {
-    return std::ldexp(1.0, -raised_bits()) * (steps.key_switch().noise(keys) +
-                                              steps.modulus_switch->noise(keys, switched_bits(steps)));
+    return std::ldexp(1.0, -raised_bits()) *
+           (steps.key_switch().noise(keys) +
+            steps.modulus_switch->noise(keys, switched_bits(steps)));
   }
 
   [[nodiscard]] Ciphertexts evaluate(const Ciphertexts& inputs, Context& context) const override {
