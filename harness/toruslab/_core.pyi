@@ -315,3 +315,79 @@ class TransformTimer:
 
     def run(self, operation: str, min_seconds: float) -> float:
         """The seconds of one `forward`, `round_trip` or `product`, over about `min_seconds`."""
+class NttTimer:
+    """The kernel's transform alone, modulo the prime that `modulus_bits` stands for."""
+
+    def __init__(self, modulus_bits: int, degree: int, kernel: str) -> None: ...
+    @property
+    def prime(self) -> int: ...
+    def run(self, backward: bool, min_seconds: float) -> float:
+        """The seconds of one transform, over a round of at least `min_seconds`."""
+
+class BfvCiphertext:
+    @property
+    def plain_modulus(self) -> int: ...
+    @property
+    def depth(self) -> int: ...
+    @property
+    def predicted_budget(self) -> float:
+        """The bits by which the error may still grow, by the noise model."""
+
+class Bfv:
+    """BFV in the set's section `bfv`, with the secret key. A message is a polynomial in a power of
+    X, given by any power of two of coefficients. `encode` makes one from `slots` values."""
+
+    def __init__(self, parameters: Parameters, keys: KeyStore) -> None: ...
+    @property
+    def slots(self) -> int: ...
+    @property
+    def primes(self) -> list[int]:
+        """Those of the ciphertext modulus, and then the special ones."""
+
+    def encode(self, values: Sequence[int]) -> list[int]: ...
+    def decode(self, message: Sequence[int]) -> list[int]: ...
+    def encrypt(self, message: Sequence[int]) -> BfvCiphertext: ...
+    def decrypt(self, ciphertext: BfvCiphertext) -> list[int]: ...
+    def budget(self, ciphertext: BfvCiphertext) -> float:
+        """The bits by which the real error may still grow."""
+
+    def add(self, left: BfvCiphertext, right: BfvCiphertext) -> BfvCiphertext: ...
+    def multiply(self, left: BfvCiphertext, right: BfvCiphertext) -> BfvCiphertext: ...
+    def automorphism(self, ciphertext: BfvCiphertext, exponent: int) -> BfvCiphertext: ...
+
+class BfvStage:
+    name: str
+    seconds: float
+    budget: float
+    predicted_budget: float
+
+class BfvTrial:
+    inputs: list[int]
+    outputs: list[int]
+    """Empty if the result does not decrypt to slots at all."""
+    expected: list[int]
+    fresh_budget: float
+    stages: list[list[BfvStage]]
+    """Of each trip."""
+
+class BfvRoundTrip:
+    """A table of prime^exponent entries on every slot."""
+
+    def __init__(self, parameters: Parameters, table: Sequence[int]) -> None: ...
+    def run(self, keys: KeyStore, number: int, trips: int, *, threads: int = 1) -> BfvTrial:
+        """Encrypts trial `number`'s random slots, applies the table `trips` times, and decrypts."""
+
+class BfvExtraction:
+    """The extraction of digits by the set's `bfv.extraction`, in blocks of `block` digits."""
+
+    def __init__(self, parameters: Parameters, block: int) -> None: ...
+    @property
+    def slots(self) -> int: ...
+    @property
+    def degree(self) -> float: ...
+    @property
+    def depth(self) -> int: ...
+    @property
+    def operations(self) -> dict[str, float]: ...
+    def run(self, keys: KeyStore, number: int) -> tuple[float, int]:
+        """The seconds that it takes on random slots, and how many blocks come out wrong."""

@@ -37,6 +37,7 @@ struct BoundTechnique {
 };
 
 void bind_seeded_keys(nanobind::module_& m);
+void bind_bfv(nanobind::module_& m);
 void bind_torus_bootstraps(nanobind::module_& m);
 void bind_search(nanobind::module_& m);
 void bind_transforms(nanobind::module_& m);

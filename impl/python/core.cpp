@@ -298,6 +298,7 @@ NB_MODULE(_core, m) {
   toruslab::bind_parameters_and_keys(m);
   toruslab::bind_techniques(m);
   toruslab::bind_seeded_keys(m);
+  toruslab::bind_bfv(m);
   toruslab::bind_torus_bootstraps(m);
   toruslab::bind_probes(m);
   toruslab::bind_search(m);

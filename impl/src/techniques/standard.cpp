@@ -72,6 +72,7 @@ Registry Registry::standard() {
   register_leveled(registry);
   register_integers(registry);
   register_full_domain(registry);
+  register_bfv(registry);
   register_many_tables(registry);
   return registry;
 }

@@ -21,6 +21,7 @@ void register_trees(Registry& registry);
 void register_leveled(Registry& registry);
 void register_integers(Registry& registry);
 void register_full_domain(Registry& registry);
+void register_bfv(Registry& registry);
 void register_many_tables(Registry& registry);
 
 /// The `input_stddev` of a technique whose inputs have this noise.

@@ -1,0 +1,41 @@
+"""Our BFV product against SEAL's, at the same degree and size of modulus."""
+
+from toruslab.experiment import Lab, Table, not_run
+
+from ._races import has_seal, race_seal
+
+# The degree, the bits of Q * P, and the primes of P. SEAL's P is always one prime.
+SHAPES = ((8192, 218, 1), (16384, 438, 1), (32768, 881, 1), (32768, 881, 4))
+COLUMNS = {
+    "ours": ("Ours", "ms"),
+    "theirs": ("SEAL", "ms"),
+    "speedup": ("Speed-up", "x"),
+    "our_budget": ("Our budget", "bits"),
+    "their_budget": ("SEAL's budget", "bits"),
+    "differing": ("Coefficients that differ", "count"),
+}
+
+
+def build(lab: Lab) -> Table:
+    table = Table(
+        "A BFV product with relinearisation, against SEAL",
+        "Degree, bits and special primes",
+        protocol="Two different ciphertexts modulo 289, through Python, in alternation on one core. "
+        "SEAL has primes of the same widths, of which one is special; with more, our ciphertexts "
+        "are shorter than its own. The budgets and the comparison are of (a · b + a)(X^5).",
+    )
+    missing = not_run("this machine", "The Python package seal-python is not installed.")
+    rounds = lab.by_scale(smoke=2, quick=7, full=31)
+    for degree, bits, special in lab.by_scale(smoke=((1024, 218, 1),), quick=SHAPES, full=SHAPES):
+        changes = {"bfv.degree": degree, "bfv.modulus_bits": bits, "bfv.special_primes": special}
+        params, found = lab.params("lfbs25/bfv_128", changes), None
+        if has_seal():
+            seconds = rounds * (degree / 32768) ** 2
+            found = lab.compute(
+                race_seal, params, samples=rounds, seconds=seconds, memory_bytes=2 << 30, timed=True
+            )
+        for name, (column, unit) in COLUMNS.items():
+            table.add(
+                f"{degree}, {bits}, {special}", column, found[name] if found else missing, unit
+            )
+    return table

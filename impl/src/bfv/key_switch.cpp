@@ -1,0 +1,156 @@
+#include "bfv/key_switch.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace toruslab {
+
+namespace {
+
+std::size_t switch_key_bytes(const BfvParameters& set) {
+  return key_bytes("bfv", {set.key_digits(), 2, set.chain().size() + set.special().size(),
+                           set.degree(), sizeof(Word)});
+}
+
+/// The spectrum of a key's factor, over the primes of Q.
+std::vector<Word> factor_spectrum(const Rns& rns, const BfvSecretKey& secret,
+                                  std::size_t exponent) {
+  std::vector<Word> key(rns.chain.size() * rns.degree);
+  rns.lift(rns.chain, secret.coefficients(), key);
+  std::vector<Word> factor = key;
+  if (exponent != 0) substitute_rows(rns, factor, key, exponent);
+  for (std::size_t i = 0; i < rns.chain.size(); ++i) {
+    const Ntt& ntt = *rns.chain[i];
+    Word* row = rns.row(std::span(factor), i).data();
+    const void* operand = row;
+    ntt.forward(row);
+    if (exponent == 0) {
+      ntt.dot(row, {&operand, 1}, {&operand, 1});
+    } else {
+      ntt.scale(row, row, ntt.modulus() - 1);
+    }
+  }
+  return factor;
+}
+
+}  // namespace
+
+void substitute_rows(const Rns& rns, std::span<Word> target, std::span<const Word> source,
+                     std::size_t exponent) {
+  const std::size_t degree = rns.degree;
+  for (std::size_t i = 0; i < source.size() / degree; ++i) {
+    const Word prime = rns.chain[i % rns.chain.size()]->modulus();
+    const auto from = rns.row(source, i);
+    const auto to = rns.row(target, i);
+    for (std::size_t k = 0; k < degree; ++k) {
+      const std::size_t power = k * exponent;
+      to[power & (degree - 1)] = (power & degree) != 0 && from[k] != 0 ? prime - from[k] : from[k];
+    }
+  }
+}
+
+KeyRecipe BfvSwitchKey::recipe(const BfvParameters& parameters, std::size_t exponent) {
+  const std::string name = exponent == 0 ? "bfv_relinearisation" : "bfv_automorphisms";
+  const std::string identity = concat(name, "(", exponent, ",", parameters.identity(), ")");
+  const std::size_t bytes = switch_key_bytes(parameters);
+  return {{name, identity, bytes, (bytes / 2) + sizeof(Seed), bytes}, [=](KeyStore& store) {
+            return std::make_shared<BfvSwitchKey>(parameters, exponent, store,
+                                                  store.seed().derive(identity));
+          }};
+}
+
+BfvNoise BfvSwitchKey::noise(const BfvParameters& parameters) {
+  const auto degree = static_cast<double>(parameters.degree());
+  const auto chain = parameters.chain();
+  const std::size_t width = parameters.special().size();
+  // The division by P rounds the mask and the body.
+  double variance = (1 + (2 * degree / 3)) / 12;
+  for (std::size_t first = 0; first < chain.size(); first += width) {
+    const double bits = log2_product(chain.subspan(first, std::min(width, chain.size() - first)));
+    variance += degree * rounded_gaussian_variance(parameters.stddev(), 1) / 12 *
+                std::exp2(2 * (bits - log2_product(parameters.special())));
+  }
+  return {(std::log2(variance) / 2) - parameters.log2_modulus()};
+}
+
+BfvSwitchKey::BfvSwitchKey(const BfvParameters& parameters, std::size_t exponent, KeyStore& store,
+                           const Seed& seed)
+    : rns_(parameters.rns(store.options().kernel)),
+      spectra_(switch_key_bytes(parameters), store.options().huge_pages) {
+  const Rns& rns = *rns_;
+  const BfvSecretKey secret(parameters, store);
+  const std::vector<Word> factor = factor_spectrum(rns, secret, exponent);
+  const std::size_t rows = rns.keyed.size();
+  const std::span words(reinterpret_cast<Word*>(spectra_.data()), spectra_.size() / sizeof(Word));
+  parallel_for(rns.digits.size(), store.options().threads, [&](std::size_t index, int /*thread*/) {
+    Randomness randomness(seed, index, store.options().kernel);
+    const auto sample = slice(words, index, 2 * rows * rns.degree);
+    secret.encrypt_zero_into(sample, rows, randomness);
+    for (std::size_t i = 0; i < 2 * rows; ++i)
+      rns.keyed[i % rows]->forward(rns.row(sample, i).data());
+    // The digit's weight is 1 modulo its own primes, and 0 modulo the others.
+    const Rns::Digit& digit = rns.digits[index];
+    for (std::size_t i = digit.first; i < digit.first + digit.count; ++i) {
+      const Ntt& ntt = *rns.chain[i];
+      Word* body = rns.row(sample, rows + i).data();
+      const void* terms[] = {body, rns.row(std::span(factor), i).data()};
+      const kernels::Factor weights[] = {ntt.factor(1),
+                                         ntt.factor(product_mod(rns.special, ntt.modulus()))};
+      ntt.combine(body, terms, weights, rns.degree);
+    }
+  });
+}
+
+void BfvSwitchKey::add_product(std::span<Word> sum, std::span<const Word> polynomial,
+                               Context& context) const {
+  const Rns& rns = *rns_;
+  const std::size_t degree = rns.degree;
+  const std::size_t rows = rns.keyed.size();
+  const std::size_t count = rns.digits.size();
+  Workspace::Frame frame(context.scratch());
+  // Each digit has the rows of the other primes, and then its own.
+  const auto digits = frame.take<Word>(count * rows * degree);
+  const auto products = frame.take<Word>(2 * rows * degree);
+  for (std::size_t index = 0; index < count; ++index) {
+    const Rns::Digit& digit = rns.digits[index];
+    const auto own = polynomial.subspan(digit.first * degree, digit.count * degree);
+    const auto lifted = slice(digits, index, rows * degree);
+    digit.to_others.lift(own, lifted, context);
+    std::ranges::copy(own, lifted.last(own.size()).begin());
+  }
+
+  const auto* key = reinterpret_cast<const Word*>(spectra_.data());
+  parallel_for(rows, context.threads(), [&](std::size_t i, int thread) {
+    const Ntt& ntt = *rns.keyed[i];
+    Workspace::Frame own(context.scratch(thread));
+    const auto left = own.take<const void*>(count);
+    const auto right = own.take<const void*>(count);
+    for (std::size_t index = 0; index < count; ++index) {
+      const Rns::Digit& digit = rns.digits[index];
+      std::size_t place = i < digit.first ? i : i - digit.count;
+      if (i >= digit.first && i < digit.first + digit.count) place += rows - digit.first;
+      Word* row = rns.row(digits, (index * rows) + place).data();
+      ntt.forward(row);
+      left[index] = row;
+    }
+    for (std::size_t part = 0; part < 2; ++part) {
+      for (std::size_t index = 0; index < count; ++index) {
+        right[index] = key + (((((2 * index) + part) * rows) + i) * degree);
+      }
+      Word* row = rns.row(products, (part * rows) + i).data();
+      ntt.dot(row, left, right);
+      ntt.backward(row);
+    }
+  });
+
+  for (std::size_t part = 0; part < 2; ++part) {
+    const auto product = slice(products, part, rows * degree);
+    rns.special_to_chain.divide(product.subspan(polynomial.size()), product, 1, context);
+    for (std::size_t i = 0; i < rns.chain.size(); ++i) {
+      Word* total = rns.row(sum, (part * rns.chain.size()) + i).data();
+      rns.chain[i]->add(total, rns.row(product, i).data(), total);
+    }
+  }
+}
+
+}  // namespace toruslab
