@@ -39,11 +39,16 @@ function(unite_by_folder target)
   endforeach()
 endfunction()
 
-add_library(toruslab STATIC ${sources})
+# The Python modules share one library with the C++ modules of papers.
+if(TORUSLAB_PYTHON OR SKBUILD)
+  set(BUILD_SHARED_LIBS ON)
+endif()
+add_library(toruslab ${sources})
 unite_by_folder(toruslab ${sources})
 add_library(toruslab::toruslab ALIAS toruslab)
 target_compile_features(toruslab PUBLIC cxx_std_20)
-target_include_directories(toruslab PUBLIC include PRIVATE src)
+target_include_directories(toruslab PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                           PRIVATE src)
 target_link_libraries(toruslab PRIVATE OpenSSL::Crypto $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
 
 if(NOT TORUSLAB_CORE_ONLY)
@@ -56,6 +61,7 @@ endif()
 include(cmake/kernels.cmake)
 include(cmake/spqlios.cmake)
 include(cmake/build_info.cmake)
+include(cmake/install.cmake)
 
 if(TORUSLAB_PYTHON OR SKBUILD)
   add_subdirectory(python)

@@ -1,1 +1,106 @@
-"""A reproducible artifact and benchmark harness for TFHE bootstrapping."""
+"""A reproducible artifact and benchmark harness for TFHE bootstrapping. See docs/python.md.
+
+    import toruslab as tl
+
+    params = tl.load_parameters("mosfhet24/set2")
+    keys = tl.Keys(params)
+    square = tl.Bootstrap(params, lambda m: m * m % 4)
+    keys.decrypt(square(keys.encrypt([0, 1, 2, 3]), keys))
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from toruslab._core import Cost, KeyProfile, Noise, ParameterError, log2_either
+    from toruslab.errors import InputError
+    from toruslab.parameters import ParameterSet, load_parameters
+    from toruslab.plugins import register
+    from toruslab.plugins.registry import Registry
+    from toruslab.results import known_runs, load_results, load_verdicts
+    from toruslab.scheme.ciphertexts import Lwe, Rgsw, Rlwe, Switched
+    from toruslab.scheme.encoding import Encoding, Ring
+    from toruslab.scheme.keys import Keys, PublicKeys
+    from toruslab.scheme.operation import Key, Operation
+    from toruslab.scheme.real_functions import TorusBootstrap
+    from toruslab.scheme.ring_operations import (
+        Automorphism,
+        ExternalProduct,
+        Packing,
+        RingKeySwitch,
+        Trace,
+    )
+    from toruslab.scheme.steps import KeySwitch, ModulusSwitch, Rotation
+    from toruslab.scheme.techniques import Bootstrap, Technique
+    from toruslab.sweeps import Sweep, sweep
+
+__all__ = [
+    "Automorphism",
+    "Bootstrap",
+    "Cost",
+    "Encoding",
+    "ExternalProduct",
+    "InputError",
+    "Key",
+    "KeyProfile",
+    "KeySwitch",
+    "Keys",
+    "Lwe",
+    "ModulusSwitch",
+    "Noise",
+    "Operation",
+    "Packing",
+    "ParameterError",
+    "ParameterSet",
+    "PublicKeys",
+    "Registry",
+    "Rgsw",
+    "Ring",
+    "RingKeySwitch",
+    "Rlwe",
+    "Rotation",
+    "Sweep",
+    "Switched",
+    "Technique",
+    "TorusBootstrap",
+    "Trace",
+    "known_runs",
+    "load_parameters",
+    "load_results",
+    "load_verdicts",
+    "log2_either",
+    "register",
+    "sweep",
+]
+
+# Each name is imported on first use, so that no command waits for what it does not need.
+_HOMES = {
+    "_core": "Cost KeyProfile Noise ParameterError log2_either",
+    "errors": "InputError",
+    "parameters": "ParameterSet load_parameters",
+    "plugins": "register",
+    "plugins.registry": "Registry",
+    "results": "known_runs load_results load_verdicts",
+    "scheme.ciphertexts": "Lwe Rgsw Rlwe Switched",
+    "scheme.encoding": "Encoding Ring",
+    "scheme.keys": "Keys PublicKeys",
+    "scheme.operation": "Key Operation",
+    "scheme.real_functions": "TorusBootstrap",
+    "scheme.ring_operations": "Automorphism ExternalProduct Packing RingKeySwitch Trace",
+    "scheme.steps": "KeySwitch ModulusSwitch Rotation",
+    "scheme.techniques": "Bootstrap Technique",
+    "sweeps": "Sweep sweep",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _HOMES.items():
+            if name in names.split():
+                value = getattr(importlib.import_module(f"{__name__}.{module}"), name)
+                globals()[name] = value
+                return value
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

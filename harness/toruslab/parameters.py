@@ -7,11 +7,11 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from toruslab import _core
+from toruslab import _core, plugins
 from toruslab.data import data_files, data_folders
 from toruslab.errors import InputError, unknown_name
 from toruslab.files import is_meant_as_toml_file, read_toml, validated
@@ -71,7 +71,7 @@ class _Notes(BaseModel):
     security: SecurityClaim | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class ParameterSet:
     """A checked set. Two sets are equal when their settings are, whatever their names and notes."""
 
@@ -104,10 +104,26 @@ class ParameterSet:
         return hash(tuple(self.settings.items()))
 
     def __getitem__(self, key: str) -> Value:
-        return self.settings[key]
+        """The value of a key, or else its default."""
+        return self.settings[key] if key in self.settings else _core.default_of(key)
+
+    def __repr__(self) -> str:
+        settings = ", ".join(f"{key}={value}" for key, value in self.settings.items())
+        return f"<ParameterSet {self.name}: {settings}>"
+
+    @classmethod
+    def of_checked(cls, checked: _core.Parameters) -> Self:
+        """The set that the core is building a plug-in for. Checking it would build that again."""
+        params, settings = object.__new__(cls), checked.settings
+        vars(params).update(name="this set", given=settings, settings=settings, _checked=checked)
+        vars(params).update(inferred={}, warnings=())
+        return params
 
     def checked(self) -> _core.Parameters:
         """The set as the C++ core takes it."""
+        if checked := vars(self).get("_checked"):
+            return cast(_core.Parameters, checked)
+        plugins.load()
         return _core.Parameters(dict(self.given))
 
     def nested(self) -> dict[str, Any]:
@@ -129,6 +145,7 @@ class ParameterSet:
         """
         if not changes:
             return self
+        changes = {key: plain(value) for key, value in changes.items()}
         label = ", ".join(f"{k}={'' if v is None else v}" for k, v in changes.items())
         return self._changed(f"{self.name} with {label}", changes, _Notes())
 
@@ -148,6 +165,11 @@ class ParameterSet:
         )
 
 
+def plain(value: Value | None) -> Value | None:
+    """A scalar of NumPy's, as a frame or an array gives it, as one of Python's."""
+    return cast(Any, value).item() if getattr(value, "shape", None) == () else value
+
+
 def known_sets() -> dict[str, Path]:
     """Maps `<paper>/<set>` to its file, `experiments/<paper>/sets/<set>.toml`."""
     files = data_files("experiments", "*/sets/*.toml")
@@ -156,6 +178,7 @@ def known_sets() -> dict[str, Path]:
 
 def load_parameters(source: str | Path, assignments: Iterable[str] = ()) -> ParameterSet:
     """Loads a set by name or path, then applies `KEY=VALUE` assignments, as `--set` gives them."""
+    plugins.load(rescan=True)
     loaded = _load(str(source), Path(), ())
     return loaded.with_settings(dict(map(parse_assignment, assignments)))
 
@@ -182,9 +205,9 @@ def _load(source: str, folder: Path, descendants: tuple[Path, ...]) -> Parameter
     content = read_toml(path)
     remarks = {key: content.pop(key) for key in _Notes.model_fields if key in content}
     if isinstance(remarks.get("inferred"), dict):
-        remarks["inferred"] = _flatten(remarks["inferred"])
+        remarks["inferred"] = flatten(remarks["inferred"])
     notes = validated(_Notes, remarks, name)
-    given = _flatten(content)
+    given = flatten(content)
     if notes.extends is None:
         return ParameterSet(name, given, notes.description, notes.inferred, notes.security)
     try:
@@ -206,11 +229,12 @@ def _locate(source: str, folder: Path) -> tuple[str, Path]:
     raise unknown_name("parameter set", source, known_sets())
 
 
-def _flatten(table: Mapping[str, Any], sections: tuple[str, ...] = ()) -> dict[str, Any]:
+def flatten(table: Mapping[str, Any], sections: tuple[str, ...] = ()) -> dict[str, Any]:
+    """The values of nested sections by dotted key."""
     flat: dict[str, Any] = {}
     for key, value in table.items():
         if isinstance(value, dict) and len(sections) < MAX_KEY_DEPTH:
-            flat |= _flatten(value, (*sections, key))
+            flat |= flatten(value, (*sections, key))
         else:
             flat[".".join((*sections, key))] = value
     return flat

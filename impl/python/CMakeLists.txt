@@ -9,5 +9,7 @@ nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${core_sources})
 nanobind_add_module(_machine NB_SUPPRESS_WARNINGS machine.cpp)
 foreach(module _core _machine)
   target_link_libraries(${module} PRIVATE toruslab)
+  set_target_properties(${module} PROPERTIES INSTALL_RPATH
+                        "$<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>/lib")
   install(TARGETS ${module} LIBRARY DESTINATION toruslab)
 endforeach()

@@ -36,6 +36,9 @@ struct BoundTechnique {
   std::shared_ptr<const Technique> technique;
 };
 
+void bind_objects(nanobind::module_& m);
+void bind_operations(nanobind::module_& m);
+void bind_plugins(nanobind::module_& m);
 void bind_seeded_keys(nanobind::module_& m);
 void bind_bfv(nanobind::module_& m);
 void bind_torus_bootstraps(nanobind::module_& m);

@@ -1,6 +1,7 @@
 // The module `toruslab._core`. Its types and documentation are in `_core.pyi`.
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/operators.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -23,11 +24,6 @@ namespace nb = nanobind;
 using namespace nb::literals;  // NOLINT(google-build-using-namespace)
 
 namespace toruslab {
-
-const Registry& registry() {
-  static const Registry kStandard = Registry::standard();
-  return kStandard;
-}
 
 namespace {
 
@@ -115,23 +111,34 @@ void bind_parameters_and_keys(nb::module_& m) {
           "settings"_a)
       .def_prop_ro("settings", &Parameters::settings)
       .def_prop_ro("warnings", &Parameters::warnings);
+  m.def("default_of", [](const std::string& name) {
+    for (const ParameterKey& key : registry().schema()) {
+      if (key.name == name && key.fallback) return *key.fallback;
+    }
+    refuse("missing_key", name, " is needed, but the parameter set does not have it.");
+  });
 
   nb::class_<KeySize>(m, "KeySize")
       .def_ro("name", &KeySize::name)
       .def_ro("identity", &KeySize::identity)
       .def_ro("coefficient_bytes", &KeySize::coefficient_bytes)
       .def_ro("seeded_bytes", &KeySize::seeded_bytes)
-      .def_ro("held_bytes", &KeySize::held_bytes);
+      .def_ro("held_bytes", &KeySize::held_bytes)
+      .def("__repr__", [](const KeySize& self) {
+        return concat("<KeySize ", self.name, ": ", self.coefficient_bytes, " bytes, ",
+                      self.seeded_bytes, " seeded, ", self.held_bytes, " held>");
+      });
 
   nb::class_<KeyStore>(m, "KeyStore")
       .def(
           "__init__",
-          [](KeyStore* self, std::uint64_t seed, std::uint64_t index,
+          [](KeyStore* self, std::optional<std::uint64_t> seed, std::uint64_t index,
              const std::optional<std::string>& kernel, int threads, bool huge_pages) {
-            new (self) KeyStore(Seed::from_number(seed).derive(concat("key set ", index)),
+            const Seed root = seed ? Seed::from_number(*seed) : Seed::from_system();
+            new (self) KeyStore(root.derive(concat("key set ", index)),
                                 {kernel_named(kernel), threads, huge_pages});
           },
-          "seed"_a, "index"_a = 0, nb::kw_only(), "kernel"_a = nb::none(), "threads"_a = 1,
+          "seed"_a.none(), "index"_a = 0, nb::kw_only(), "kernel"_a = nb::none(), "threads"_a = 1,
           "huge_pages"_a = true)
       .def_prop_ro("kernel",
                    [](const KeyStore& self) { return std::string(self.options().kernel.name()); })
@@ -141,7 +148,18 @@ void bind_parameters_and_keys(nb::module_& m) {
 
 void bind_techniques(nb::module_& m) {
   nb::class_<Encoding>(m, "Encoding")
+      .def("__init__",
+           [](Encoding* self, std::size_t digits, int log2_base, bool padding, double offset,
+              bool lwe) {
+             if (digits < 1 || digits > 1U << 16U || log2_base < 1 || log2_base > 62) {
+               refuse("out_of_range", "an encoding has ", digits, " digits of ", log2_base,
+                      " bits, but must have 1 to 65536 of 1 to 62.");
+             }
+             new (self) Encoding{
+                 digits, {log2_base, padding, offset}, lwe ? KeyKind::kLwe : KeyKind::kRing};
+           })
       .def_ro("digits", &Encoding::digits)
+      .def_prop_ro("offset", [](const Encoding& self) { return self.digit.offset; })
       .def_prop_ro("base", [](const Encoding& self) { return self.digit.base(); })
       .def_prop_ro("padding", [](const Encoding& self) { return self.digit.padding; })
       .def_prop_ro("key",
@@ -158,10 +176,25 @@ void bind_techniques(nb::module_& m) {
         return std::max(self.log2_failure, std::numeric_limits<double>::lowest());
       });
 
-  nb::class_<Cost>(m, "Cost")
-      .def_ro("operations", &Cost::operations)
+  nb::class_<Cost>(m, "Cost",
+                   "What an operation takes, by formula. Costs add, and scale by counts.")
+      .def(
+          "__init__",
+          [](Cost* self, double flops, double key_bytes_read,
+             const std::optional<std::map<std::string, double>>& operations) {
+            new (self) Cost{.flops = flops, .key_bytes_read = key_bytes_read};
+            if (operations) self->operations = *operations;
+          },
+          "flops"_a = 0.0, "key_bytes_read"_a = 0.0, "operations"_a = nb::none())
+      .def_ro("operations", &Cost::operations, "How many of each, by name.")
       .def_ro("flops", &Cost::flops)
-      .def_ro("key_bytes_read", &Cost::key_bytes_read);
+      .def_ro("key_bytes_read", &Cost::key_bytes_read)
+      .def(nb::self + nb::self)
+      .def(double() * nb::self)
+      .def("__repr__", [](const Cost& self) {
+        return nb::str("Cost(flops={:.4g}, key_bytes_read={:.4g}, operations={})")
+            .format(self.flops, self.key_bytes_read, self.operations);
+      });
 
   nb::class_<TechniqueEntry>(m, "TechniqueInfo")
       .def_ro("name", &TechniqueEntry::name)
@@ -297,6 +330,9 @@ NB_MODULE(_core, m) {
   toruslab::bind_machine(m);
   toruslab::bind_parameters_and_keys(m);
   toruslab::bind_techniques(m);
+  toruslab::bind_objects(m);
+  toruslab::bind_operations(m);
+  toruslab::bind_plugins(m);
   toruslab::bind_seeded_keys(m);
   toruslab::bind_bfv(m);
   toruslab::bind_torus_bootstraps(m);

@@ -1,10 +1,8 @@
 // Bootstraps of real functions in `toruslab._core`. Their documentation is in `_core.pyi`.
 #include <nanobind/stl/complex.h>
 #include <nanobind/stl/function.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/vector.h>
 
-#include "bindings.h"
+#include "objects.h"
 #include "toruslab/lut/full_domain.h"
 #include "toruslab/techniques/torus_trials.h"
 
@@ -80,6 +78,18 @@ void bind_torus_bootstraps(nanobind::module_& m) {
                 set, torus_method(name, set, registry().steps(set), {function})};
           },
           arg("method"), arg("parameters"), arg("function"))
+      .def("keys", [](Self self) { return BoundRecipes{self.method->keys()}; })
+      .def("cost", [](Self self) { return self.method->cost(); })
+      .def("noise", [](Self self, const KeyProfile& keys) { return self.method->noise(keys); })
+      .def("displacement",
+           [](Self self, const KeyProfile& keys) { return self.method->displacement({}, keys); })
+      .def("apply",
+           [](Self self, const Rows& rows, BoundContext& context) {
+             const Ciphertexts inputs = lwes_from(rows);
+             return to_rows(context.run([&](Context& own) {
+               return in_runs(inputs, 4, [&](auto run) { return self.method->apply(run, own); });
+             }));
+           })
       .def("predict", &predict_on_torus, arg("keys") = nanobind::none(), WithoutGil())
       .def(
           "evaluate",

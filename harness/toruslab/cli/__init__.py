@@ -15,7 +15,9 @@ from typing import NoReturn
 
 import click
 
+from toruslab import plugins
 from toruslab.errors import BAD_INPUT, unknown_name
+from toruslab.plugins.faults import faults
 
 EXIT_FAILURE = 1
 EXIT_BAD_INPUT = 2
@@ -39,6 +41,15 @@ class _Commands(click.Group):
 @click.version_option(package_name="toruslab")
 def _toruslab() -> None:
     """Reproduce, measure and compare TFHE bootstrapping techniques."""
+    faults.clear()
+    plugins.load(rescan=True)
+
+
+@_toruslab.result_callback()
+def _name_faults(status: int | None) -> int | None:
+    for place, message in faults.items():
+        logging.getLogger(__name__).warning("%s: %s. What ran it was left out.", place, message)
+    return status
 
 
 class _ToStandardError(logging.Handler):

@@ -107,15 +107,17 @@ def _parse_inputs(text: str, size: int) -> Sequence[int]:
 
 def _print(result: Evaluation, technique: _core.Technique) -> None:
     record = result.record
-    log2_failure = record.metrics["predicted_log2_failure"].value
-    chance = f"2^{log2_failure:.1f}" if log2_failure > -1000 else "below 2^-1000"
+    failure = "not predicted: the technique has no model"
+    if predicted := record.metrics.get("predicted_log2_failure"):
+        chance = f"2^{predicted.value:.1f}" if predicted.value > -1000 else "below 2^-1000"
+        failure = f"{chance} for each evaluation, by the noise model"
     print_columns(
         [
             ("technique", record.technique),
             ("parameters", record.params_name),
             ("input", _describe(technique.input)),
             ("output", _describe(technique.output)),
-            ("failure", f"{chance} for each evaluation, by the noise model"),
+            ("failure", failure),
             ("kernel", record.kernel),
             ("seed", f"{record.seed}"),
         ]

@@ -1,20 +1,23 @@
 """`toruslab measure`"""
 
+import json
 import logging
 import math
 from pathlib import Path
+from typing import Any
 
 import click
 
 from toruslab.cli import _options
-from toruslab.cli._output import print_columns, progress_bar
+from toruslab.cli._output import print_columns, print_json, progress_bar
 from toruslab.cli._prepare import prepare
+from toruslab.machine import Host, load_hardware
 from toruslab.measure import PROBES, Measurement, Metric, Probe, Record, RecordStore, run
 from toruslab.measure.measurement import DEFAULT_ROUNDS, DEFAULT_SAMPLES
 from toruslab.measure.rounds import FLAG_MEANINGS
 from toruslab.measure.store import to_json
-from toruslab.parameters import load_parameters
-from toruslab.units import format_seconds, format_size
+from toruslab.parameters import ParameterSet, Value, load_parameters, parse_assignment
+from toruslab.units import format_seconds, format_size, parse_size
 
 _log = logging.getLogger(__name__)
 
@@ -48,7 +51,7 @@ _REMARKS = {
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
-    help="Also keep the record, in DIRECTORY/results/measure.",
+    help="Also keep the record, in DIRECTORY/results/measure; or where a sweep's files go.",
 )
 @_options.as_json
 def command(
@@ -68,19 +71,25 @@ def command(
     out: Path | None,
     as_json: bool,
 ) -> None:
-    """Measure one technique's time, noise, sizes and correctness."""
-    measurement = Measurement(
-        technique,
-        load_parameters(params, assignments),
-        probes or PROBES,
-        samples=samples,
-        key_sets=key_sets,
-        rounds=rounds,
-        batch=batch,
-        threads=threads,
-        seed=seed,
-        kernel=kernel,
-    )
+    """Measure a technique's time, noise, sizes and correctness.
+
+    Several values, as in `--set rotation.levels=2,3,4`, or several techniques, as in `tota,comp`,
+    make a sweep. Its points are timed in alternation, and it writes CSV, LaTeX and a plot.
+    """
+    options: dict[str, Any] = {"samples": samples, "key_sets": key_sets, "rounds": rounds}
+    options |= {"batch": batch, "threads": threads, "seed": seed, "kernel": kernel}
+    values = dict(map(_alternatives, assignments))
+    if "," in technique or any(len(choices) > 1 for choices in values.values()):
+        host = Host(
+            load_hardware(hardware, paper=params.partition("/")[0]),
+            cores=threads,
+            memory_bytes=None if memory is None else parse_size(memory),
+        )
+        options |= {"probes": probes or PROBES, "host": host}
+        _sweep(technique, load_parameters(params), values, options, out or Path(), as_json)
+        return
+    parameters = load_parameters(params, assignments)
+    measurement = Measurement(technique, parameters, probes or PROBES, **options)
     host = prepare(measurement, hardware, memory)
     with progress_bar(str(measurement)) as advance:
         [[record]] = run([measurement], host, progress=lambda _, share: advance(share))
@@ -94,6 +103,41 @@ def command(
         store = RecordStore(out / "results" / "measure")
         store.save([record])
         _log.info("Wrote %s", store.path(record.name))
+
+
+def _alternatives(assignment: str) -> tuple[str, list[Value | None]]:
+    key, whole = parse_assignment(assignment)
+    if not isinstance(whole, str):
+        return key, [whole]
+    return key, [parse_assignment(f"{key}={part}")[1] for part in whole.split(",")]
+
+
+def _sweep(
+    techniques: str,
+    params: ParameterSet,
+    values: dict[str, list[Value | None]],
+    options: dict[str, Any],
+    out: Path,
+    as_json: bool,
+) -> None:
+    from toruslab.sweeps import sweep
+
+    with progress_bar(f"{techniques} on {params.name}") as advance:
+        result = sweep(techniques.split(","), params, values, progress=advance, **options)
+    for warning in dict.fromkeys(text for record in result.records for text in record.warnings):
+        _log.warning("%s", warning)
+    if as_json:
+        records = [json.loads(to_json(record)) for record in result.records]
+        excluded = [
+            {"technique": point.technique, "settings": point.settings, "reason": point.reason}
+            for point in result.points
+            if point.reason
+        ]
+        print_json({"format": 1, "records": records, "excluded": excluded})
+    else:
+        click.echo(repr(result))
+    for path in result.save(out):
+        _log.info("Wrote %s", path)
 
 
 def _print(record: Record) -> None:

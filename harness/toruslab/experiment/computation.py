@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from toruslab.experiment.papers import source_digest
+from toruslab import plugins
+from toruslab.experiment.papers import source_digest, source_text
 from toruslab.intervals import Estimate
 from toruslab.machine import Host
 from toruslab.machine.lock import machine_lock
@@ -62,6 +63,16 @@ class Computation:
         sets = [argument for argument in self.arguments if isinstance(argument, ParameterSet)]
         return {key: why for params in sets for key, why in params.inferred.items()}
 
+    @property
+    def plugins(self) -> dict[str, str]:
+        """Those of its paper, and those that its code or its arguments name."""
+        module = Path(inspect.getfile(self.function))
+        return plugins.named_in(module.parent.name, f"{self._source}{self._plain_arguments()}")
+
+    @cached_property
+    def _source(self) -> str:
+        return source_text(Path(inspect.getfile(self.function)))
+
     @cached_property
     def id(self) -> str:
         code = source_digest(Path(inspect.getfile(self.function)))
@@ -102,6 +113,7 @@ class Computation:
             machine=host.machine,
             hardware=host.hardware,
             build=this_build(),
+            plugins=self.plugins,
             metrics={key: Metric.of(result, "") for key, result in results.items()},
         )
 

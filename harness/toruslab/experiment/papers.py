@@ -5,7 +5,6 @@ import importlib
 import logging
 import re
 import sys
-import traceback
 import types
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -20,6 +19,7 @@ from toruslab.files import read_toml, validated
 from toruslab.judge.published import Published, read_published
 from toruslab.machine import load_hardware
 from toruslab.parameters import ParameterSet, load_parameters
+from toruslab.plugins.faults import describe_error
 
 DEFAULT_PAPERS = ("gba21", "ly23", "lfbs25", "mosfhet24", "lmss23")
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
@@ -99,9 +99,9 @@ class Paper:
 
     @cached_property
     def item_names(self) -> list[str]:
-        """The modules in the folder, tables first. One whose name starts with _ is a helper."""
-        modules = self.folder.glob("*.py") if self.folder else []
-        names = [path.stem for path in modules if not path.name.startswith(("_", "."))]
+        """The modules in the folder, tables first, but for `plugin` and the helpers, `_*`."""
+        modules = self.folder.glob("[!_.]*.py") if self.folder else []
+        names = [path.stem for path in modules if path.stem != "plugin"]
         for name in names:
             if not NAME.fullmatch(name):
                 _log.warning("Skipping %s/%s.py: a name has %s.", self.folder, name, NAME_RULE)
@@ -128,20 +128,7 @@ class Paper:
 
     def describe_error(self, error: BaseException) -> str:
         """One line that names the innermost place in this paper's folder."""
-        places = [
-            (frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)
-        ]
-        message = str(error)
-        if isinstance(error, SyntaxError):
-            places.append((error.filename or "", error.lineno))
-            message = error.msg
-        if not isinstance(error, ValueError):
-            message = f"{type(error).__name__}: {message}"
-        for file, line in reversed(places):
-            if self.folder and Path(file).is_relative_to(self.folder):
-                path = Path(file).relative_to(self.folder.parent.parent)
-                return f"{path}, line {line}: {message}"
-        return message
+        return describe_error(error, self.folder)
 
 
 def find_papers() -> dict[str, Paper]:
@@ -162,6 +149,15 @@ def unknown_paper(key: str, papers: Iterable[str]) -> InputError:
 
 def source_digest(module: Path) -> str:
     """A hash of a module and of the helpers in its folder that it names, directly or not."""
+    return hashlib.sha256(_sources(module)).hexdigest()
+
+
+def source_text(module: Path) -> str:
+    """The text that `source_digest` covers."""
+    return _sources(module).decode(errors="replace")
+
+
+def _sources(module: Path) -> bytes:
     helpers = {path.stem: path for path in module.parent.glob("_*.py")}
     texts: dict[Path, bytes] = {}
     unread = [module]
@@ -170,7 +166,7 @@ def source_digest(module: Path) -> str:
             texts[path] = path.read_bytes()
             words = set(re.findall(r"\w+", texts[path].decode(errors="replace")))
             unread += [helpers[name] for name in words & helpers.keys()]
-    return hashlib.sha256(b"\0".join(texts[path] for path in sorted(texts))).hexdigest()
+    return b"\0".join(texts[path] for path in sorted(texts))
 
 
 def _reading_order(name: str) -> tuple[int, str]:

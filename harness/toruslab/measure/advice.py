@@ -1,6 +1,7 @@
 """The warning about a set that fails often, with the extension that would cure it."""
 
 import itertools
+import math
 
 from toruslab import _core
 from toruslab.errors import InputError
@@ -17,7 +18,7 @@ def failure_warnings(
     technique: str, params: ParameterSet, table: tuple[int, ...] | None, log2_failure: float
 ) -> tuple[str, ...]:
     """One warning if `log2_failure`, the technique's own on this set, is too high."""
-    if log2_failure <= NOISY_LOG2_FAILURE:
+    if log2_failure <= NOISY_LOG2_FAILURE or math.isnan(log2_failure):
         return ()
     percent = f" ({2**log2_failure:.0%})" if log2_failure > -6 else ""
     return (

@@ -6,7 +6,7 @@ import json
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, get_args
 
-from toruslab import _core
+from toruslab import _core, plugins
 from toruslab.errors import InputError, check_range, unknown_name
 from toruslab.machine.host import MAX_THREADS
 from toruslab.measure.advice import failure_warnings
@@ -115,9 +115,14 @@ class Measurement:
         noisy = failure_warnings(self.technique, self.params, self.table, log2_failure)
         return (*self.params.warnings, *noisy)
 
+    @property
+    def plugins(self) -> dict[str, str]:
+        """The hashes of the plug-ins that it runs, by file."""
+        return plugins.used_by(self.technique, self.params.settings)
+
     def build(self) -> _core.Technique:
         """The technique, which gives key sizes, costs and predictions without making a key."""
-        return _build(self.technique, self.params, self.table)
+        return _build(self.technique, self.params, self.table, plugins.load())
 
     def request(self) -> dict[str, Any]:
         """All that it asks for and that bears on its results, as JSON can hold it."""
@@ -175,7 +180,9 @@ Task = Measurement | TimingGroup
 
 
 @functools.lru_cache(maxsize=1024)
-def _build(name: str, params: ParameterSet, table: tuple[int, ...] | None) -> _core.Technique:
+def _build(
+    name: str, params: ParameterSet, table: tuple[int, ...] | None, _registry: int
+) -> _core.Technique:
     known = [technique.name for technique in _core.techniques()]
     if name not in known:
         raise unknown_name("technique", name, known)

@@ -46,8 +46,9 @@ class Tally(_Part):
     wrong: int
     sum_of_squares: _BigInteger
     sum_of_fourth_powers: _BigInteger
-    predicted_variance: float
-    predicted_log2_failure: float
+    predicted_variance: float | None
+    predicted_log2_failure: float | None
+    """Both are None for a technique without a model."""
 
 
 class Rounds(_Part):
@@ -64,7 +65,7 @@ class Rounds(_Part):
     keygen_threads: int
     placement: Placement
     flags: tuple[str, ...]
-    """Reasons for doubt: `drift`, `spread`, `few_rounds`, `oversubscribed`."""
+    """Reasons for doubt: `drift`, `spread`, `few_rounds`, `oversubscribed`, `python`."""
     disturbances: tuple[str, ...]
 
 
@@ -108,6 +109,8 @@ class Record(_Part):
     machine: Machine
     hardware: Hardware
     build: Build
+    plugins: dict[str, str] = {}
+    """A hash of the source of each plug-in that ran, by its file."""
     metrics: dict[str, Metric]
     timing: Rounds | None = None
     tallies: tuple[Tally, ...] = ()

@@ -22,6 +22,7 @@ FLAG_MEANINGS = {
     "spread": f"the interval reaches more than {_STEADY:.0%} from the median",
     "few_rounds": "too few rounds for a 95% interval, so it is only their range",
     "oversubscribed": "there were more threads than CPUs to run them",
+    "python": "a step or technique written in Python ran, so the time includes the interpreter's",
 }
 
 _Round = TypeVar("_Round")
@@ -94,8 +95,8 @@ def time_ratio(numerator: Record, denominator: Record) -> Ratio:
         ratio = anchored_ratio(
             (top.seconds, top.anchor_seconds), (bottom.seconds, bottom.anchor_seconds)
         )
-    crowded = {"oversubscribed"} & {*top.flags, *bottom.flags}
-    return replace(ratio, flags=(*ratio.flags, *crowded))
+    inherited = {"oversubscribed", "python"} & {*top.flags, *bottom.flags}
+    return replace(ratio, flags=(*ratio.flags, *sorted(inherited)))
 
 
 def _log_ratios(numerator: Sequence[float], denominator: Sequence[float]) -> list[float]:

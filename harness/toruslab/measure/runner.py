@@ -116,5 +116,6 @@ def record_of(
         machine=host.machine,
         hardware=host.hardware,
         build=this_build(),
+        plugins=measurement.plugins,
         **found,
     )

@@ -25,10 +25,11 @@ class DamagedRecordError(InputError):
 def record_names(task: Task, host: Host) -> list[str]:
     """One name a member: `<technique>-<request>-<circumstances>`.
 
-    The first hash is the same everywhere. The second covers the source and the kernel, and for a
-    timing also the compiler, the machine and the profile.
+    The first hash is the same everywhere. The second covers the source, that of any plug-in and
+    the kernel, and for a timing also the compiler, the machine and the profile.
     """
     circumstances: list[object] = [source_hash(), [host.kernel(m.kernel) for m in task.members]]
+    circumstances += filter(None, (member.plugins for member in task.members))
     if task.timed:
         build, profile = this_build(), host.hardware
         circumstances += [build.compiler, build.flags, host.machine.id]

@@ -13,6 +13,7 @@ from toruslab.measure.measurement import Measurement, Task, TimingGroup
 from toruslab.measure.needs import anchor_of, keys_of, memory_for
 from toruslab.measure.record import Metric, Rounds
 from toruslab.measure.rounds import ROUND_SECONDS, alternate, doubts
+from toruslab.plugins import activity
 
 Round = tuple[_core.Timing, Placement]
 
@@ -32,6 +33,7 @@ class Contender:
         technique = measurement.build()
         self._host = host
         self._threads = measurement.threads or 1
+        self.ran_python = False
         with host.confined(host.cores, for_timing=True):
             self.keygen_seconds = technique.load_keys(store)
             self._timer = _core.Timer(
@@ -39,8 +41,11 @@ class Contender:
             )
 
     def __call__(self) -> Round:
+        calls = activity.calls()
         with self._host.pinned(self._threads) as placement:
-            return self._timer.run(ROUND_SECONDS), placement
+            timing = self._timer.run(ROUND_SECONDS)
+        self.ran_python |= activity.calls() != calls
+        return timing, placement
 
 
 def time_members(
@@ -93,6 +98,7 @@ def _time_part(
         timings = [timing for timing, _ in result]
         seconds = tuple(timing.seconds for timing in timings)
         threads = min(timing.threads for timing in timings)
+        marks = {"oversubscribed": threads > host.usable_cpus, "python": contender.ran_python}
         rounds = Rounds(
             session=session,
             part=part,
@@ -101,7 +107,7 @@ def _time_part(
             evaluations=sum(timing.evaluations for timing in timings),
             keygen_threads=host.cores,
             placement=result[-1][1],
-            flags=doubts(seconds) + (("oversubscribed",) if threads > host.usable_cpus else ()),
+            flags=doubts(seconds) + tuple(flag for flag, applies in marks.items() if applies),
             disturbances=conditions,
         )
         metrics = {

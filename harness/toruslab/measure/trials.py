@@ -59,16 +59,18 @@ def trial_metrics(tallies: Sequence[Tally], probes: Sequence[Probe]) -> dict[str
     trials = sum(counts)
     metrics = {}
     if "noise" in probes:
-        predicted = math.fsum(t.predicted_variance * t.trials for t in tallies) / trials
         metrics["variance"] = Metric.of(_variance(tallies), "torus^2")
-        metrics["predicted_variance"] = Metric.of(predicted, "torus^2")
+        totals = [t.predicted_variance * t.trials for t in tallies if t.predicted_variance is not None]
+        if totals:
+            metrics["predicted_variance"] = Metric.of(math.fsum(totals) / trials, "torus^2")
     if "correctness" in probes:
         wrong = [tally.wrong for tally in tallies]
         rate = intervals.proportion(wrong, counts)
         metrics["wrong"] = Metric(sum(wrong), rate.low * trials, rate.high * trials, "count")
         metrics["trials"] = Metric.of(trials, "count")
         metrics["failure_rate"] = Metric.of(rate, "probability")
-        metrics["predicted_log2_failure"] = Metric.of(_mean_log2_failure(tallies), "log2")
+        if (log2_failure := _mean_log2_failure(tallies)) is not None:
+            metrics["predicted_log2_failure"] = Metric.of(log2_failure, "log2")
     return metrics
 
 
@@ -85,14 +87,15 @@ def tally_of(index: int, outcome: _core.Trials, prediction: _core.Prediction) ->
     # The digits of one trial share their noise in part, so only the first is a sample.
     scaled = outcome.errors[:, 0] * 2.0**_ERROR_BITS
     squares = [int(error) ** 2 for error in scaled.tolist()]
+    log2_failure = max(prediction.log2_failure, -sys.float_info.max)
     return Tally(
         key_index=index,
         trials=len(squares),
         wrong=int((outcome.outputs != outcome.expected).any(axis=1).sum()),
         sum_of_squares=sum(squares),
         sum_of_fourth_powers=sum(square * square for square in squares),
-        predicted_variance=prediction.variance,
-        predicted_log2_failure=max(prediction.log2_failure, -sys.float_info.max),
+        predicted_variance=None if math.isnan(prediction.variance) else prediction.variance,
+        predicted_log2_failure=None if math.isnan(log2_failure) else log2_failure,
     )
 
 
@@ -109,9 +112,12 @@ def _variance(tallies: Sequence[Tally]) -> Estimate:
     )
 
 
-def _mean_log2_failure(tallies: Sequence[Tally]) -> float:
-    worst = max(tally.predicted_log2_failure for tally in tallies)
-    relative = math.fsum(t.trials * 2.0 ** (t.predicted_log2_failure - worst) for t in tallies)
+def _mean_log2_failure(tallies: Sequence[Tally]) -> float | None:
+    known = [(x, t.trials) for t in tallies if (x := t.predicted_log2_failure) is not None]
+    if not known:
+        return None
+    worst, _ = max(known)
+    relative = math.fsum(trials * 2.0 ** (log2 - worst) for log2, trials in known)
     return worst + math.log2(relative / sum(tally.trials for tally in tallies))
 
 

@@ -10,6 +10,7 @@ from toruslab.report.numbers import format_number, format_value
 MARKS = {"reproduced": "✓", "differs": "✗", "inconclusive": "?"}
 FLAG_MARK = "†"
 EXTRAPOLATED_MARK = "‡"
+PYTHON_MARK = "(py)"
 
 # Past this many columns, our numbers go under the published ones, so that the table fits a page.
 _WIDEST_SIDE_BY_SIDE = 12
@@ -68,7 +69,7 @@ def grids(judged: JudgedItem) -> list[Grid]:
 
         def relative(cell: Cell) -> _Pair:
             time = order.times[cell.id or ""]
-            ours = Entry(format_value(time.ours), FLAG_MARK if time.ours.flags else "")
+            ours = Entry(format_value(time.ours), flag_marks(time.ours.flags))
             return Entry(format_number(time.published), is_published=True), ours
 
         timings = [cell for cell in table.cells if cell.id in order.times]
@@ -79,6 +80,11 @@ def grids(judged: JudgedItem) -> list[Grid]:
     return result
 
 
+def flag_marks(flags: Sequence[str]) -> str:
+    """The marks for a timing's flags."""
+    return FLAG_MARK * bool(set(flags) - {"python"}) + PYTHON_MARK * ("python" in flags)
+
+
 def _absolute(judged: JudgedItem, cell: Cell) -> _Pair:
     number = judged.published.get(cell.id or "")
     theirs = Entry(number.printed, is_published=True) if number else None
@@ -86,9 +92,7 @@ def _absolute(judged: JudgedItem, cell: Cell) -> _Pair:
         return theirs, Entry(cell.text)
     judgement = judged.judgements.get(cell.id or "")
     verdict = judgement.verdict if judgement else ""
-    marks = MARKS.get(verdict, "")
-    if cell.value.flags:
-        marks += FLAG_MARK
+    marks = MARKS.get(verdict, "") + flag_marks(cell.value.flags)
     if cell.value.basis == "extrapolated":
         marks += EXTRAPOLATED_MARK
     text = format_value(cell.in_unit(cell.value), number)
@@ -107,6 +111,7 @@ def _notes(judged: JudgedItem) -> list[str]:
     used = "".join(_absolute(judged, cell)[1].marks for cell in item.table.cells)
     legend = {mark: verdict for verdict, mark in MARKS.items()}
     legend |= {FLAG_MARK: "timing flagged as unsteady", EXTRAPOLATED_MARK: "extrapolated"}
+    legend[PYTHON_MARK] = "timed with a step or technique written in Python"
     notes.append("; ".join(f"{mark} {text}" for mark, text in legend.items() if mark in used))
     return [note for note in notes if note]
 

@@ -64,7 +64,7 @@ def run_warnings(papers: Sequence[PaperSummary]) -> list[str]:
             f"This run holds timings from {len(machines)} machines, which must not be compared: "
             f"{'; '.join(machines)}."
         )
-    if flagged := {source.record for source in timings if source.flags}:
+    if flagged := {source.record for source in timings if set(source.flags) - {"python"}}:
         total = len({source.record for source in timings})
         warnings.append(f"{len(flagged)} of {total} timings are flagged as unsteady (marked †).")
     return warnings

@@ -98,9 +98,13 @@ class Shelf:
                 _log.warning("%s It is left out.", error)
                 continue
             one_session = len({record.timing and record.timing.session for record in records}) == 1
-            if one_session and (self._settings.redraw or self._is_current(records[0])):
+            if one_session and (self._settings.redraw or self._is_current(request, records)):
                 candidates.append(records)
         return max(candidates, key=lambda records: records[0].finished, default=None)
 
-    def _is_current(self, record: Record) -> bool:
-        return record.build.source_hash == source_hash() and record.hardware == self.host.hardware
+    def _is_current(self, request: Request, records: list[Record]) -> bool:
+        return (
+            records[0].build.source_hash == source_hash()
+            and records[0].hardware == self.host.hardware
+            and [record.plugins for record in records] == [m.plugins for m in request.members]
+        )

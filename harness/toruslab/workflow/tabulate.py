@@ -3,6 +3,7 @@
 import copy
 from dataclasses import dataclass, field
 
+from toruslab import plugins
 from toruslab.experiment.figures import Figure
 from toruslab.experiment.item import Item
 from toruslab.experiment.lab import Lab, LookUp, Request
@@ -54,6 +55,8 @@ def _lab(paper: Paper, settings: Settings, look_up: LookUp) -> Lab:
 
 def _build(paper: Paper, name: str, settings: Settings, lab: Lab) -> Item:
     paper.description  # noqa: B018  A fault in paper.toml should stop the paper before it measures.
+    if error := plugins.error_in(paper.key):
+        raise ValueError(error)
     module = paper.import_item(name)
     place = f"experiments/{paper.key}/{name}.py"
     if not callable(getattr(module, "build", None)):

@@ -1,0 +1,40 @@
+"""Mean compensation in the key switch."""
+
+import numpy as np
+
+import toruslab as tl
+
+
+class CompensatedSwitch(tl.KeySwitch):
+    """Rounds the mask to the gadget, and takes half the sum of the rounding errors from the body.
+
+    An error e_i then reaches the phase times s_i - 1/2, whose square is 1/4, and not times s_i,
+    whose mean square is 1/2. The plain switch that follows has nothing left to round.
+    """
+
+    def __init__(self, params: tl.ParameterSet) -> None:
+        super().__init__(params)
+        if "torus_bits" not in params.settings:
+            raise tl.ParameterError("not_a_torus: the key switch compensated needs torus_bits.")
+        self.plain = tl.KeySwitch.of(params, "multiply")
+        self.parts = [self.plain]
+        self.step = 2.0 ** -(int(params["keyswitch.levels"]) * int(params["keyswitch.log2_base"]))
+        # A compact switch copies its first words, and rounds only the others.
+        self.first = int(params["lwe.dimension"]) if params["keyswitch.compact"] else 0
+
+    def apply(self, x: tl.Lwe, keys: tl.PublicKeys) -> tl.Lwe:
+        mask = x.mask.copy()
+        exact = x.ring.to_real(mask[:, self.first :])
+        rounded = np.round(exact / self.step) * self.step
+        mask[:, self.first :] = x.ring.from_real(rounded)
+        return self.plain(x.with_mask(mask).shifted((rounded - exact).sum(axis=1) / 2), keys)
+
+    def noise(self, profile: tl.KeyProfile) -> tl.Noise:
+        words = int(self.params["ring.degree"]) * int(self.params["ring.rank"]) - self.first
+        rounding = (self.step**2 - 4.0 ** -int(self.params["torus_bits"])) / 12
+        saved = (profile.ring_weight(self.first) - words / 4) * rounding
+        return self.plain.noise(profile) + tl.Noise(-saved)
+
+
+def register(registry: tl.Registry) -> None:
+    registry.add("compensated", CompensatedSwitch)

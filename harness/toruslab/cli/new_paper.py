@@ -1,0 +1,68 @@
+"""`toruslab new-paper`"""
+
+import os
+import shutil
+from pathlib import Path
+
+import click
+import jinja2
+
+from toruslab import plugins
+from toruslab.errors import InputError
+from toruslab.experiment.papers import NAME, NAME_RULE, find_papers
+
+
+@click.command()
+@click.argument("key")
+@click.option("--rotation", is_flag=True, help="Start from a new rotation, not a new technique.")
+@click.option("--cpp", is_flag=True, help="Write the technique in C++, not in Python.")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=".",
+    metavar="DIR",
+    help="The folder in which you will run toruslab.",
+)
+def command(key: str, rotation: bool, cpp: bool, out: Path) -> None:
+    """Write a small working paper, to turn into your own.
+
+    It has a parameter set, a technique or a rotation, a table, a figure and a CSV of claims.
+    """
+    if rotation and cpp:
+        raise InputError("--rotation writes Python. For C++, use --cpp and call add_rotation there.")
+    if not NAME.fullmatch(key):
+        raise InputError(f"the key is {key!r:.80}, but a paper is named with {NAME_RULE}.")
+    folder, csv = out / "experiments" / key, out / "paper-results" / f"{key}.csv"
+    for path in (folder, csv):
+        if os.path.lexists(path):
+            raise InputError(f"{path} exists already, and is left as it is. Choose another key.")
+    if key in find_papers() or plugins.is_taken(key):
+        raise InputError(f"{key} names a paper, a method or a section already. Choose another key.")
+
+    plugin = "rotation.py" if rotation else "technique.cpp" if cpp else "technique.py"
+    files = {
+        folder / "paper.toml": "paper.toml",
+        folder / "sets" / "main.toml": "set.toml",
+        folder / f"plugin{Path(plugin).suffix}": plugin,
+        folder / "table1.py": "table1.py",
+        folder / "figure1.py": "figure1.py",
+        csv: "results.csv",
+    }
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parents[1] / "templates"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    folder.mkdir(parents=True)
+    try:
+        for path, template in files.items():
+            text = templates.get_template(f"{template}.j2").render(key=key, rotation=rotation)
+            path.parent.mkdir(exist_ok=True)
+            with path.open("x", encoding="utf-8") as file:
+                file.write(text)
+    except BaseException:
+        shutil.rmtree(folder)
+        raise
+    click.echo("\n".join(map(str, files)))
+    click.echo(f"Run it{f' in {out}' * (out != Path())} with: toruslab reproduce {key}", err=True)

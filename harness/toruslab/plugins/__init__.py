@@ -1,0 +1,213 @@
+"""Finds the steps and techniques in papers' folders, and adds them to the library's registry.
+
+A folder's `plugin.py` defines `register(registry)`, and its `plugin.cpp` `toruslab_register`. One
+that fails is named in a warning and left out whole.
+"""
+
+import logging
+import threading
+import uuid
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from toruslab import _core
+from toruslab.data import SHIPPED, data_files
+from toruslab.errors import InputError
+from toruslab.plugins.faults import describe_error
+
+if TYPE_CHECKING:
+    from toruslab.plugins.registry import Registry
+
+_Register = TypeVar("_Register", bound=Callable[["Registry"], None])
+_Names = frozenset[tuple[str, str]]
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """`label` is its file, as `experiments/<paper>/plugin.py`. `digest` is a hash of its source."""
+
+    label: str
+    paper: str
+    digest: str
+    text: str = field(compare=False, repr=False)
+    add_to: Callable[[_core.Registry], None] = field(compare=False, repr=False)
+    folder: Path | None = None
+
+
+@dataclass
+class _Loaded:
+    found: list[Plugin] = field(default_factory=list)
+    names: dict[Plugin, _Names] = field(default_factory=dict)
+    """For each one that loaded, pairs such as ("rotation.method", name) or ("technique", name)."""
+    errors: dict[Plugin, str] = field(default_factory=dict)
+    registry: _core.Registry = field(default_factory=_core.Registry)
+    generation: int = 0
+
+
+_lock = threading.RLock()
+_loaded = _Loaded()
+_from_session: dict[str, Plugin] = {}
+_scanned_in: Path | None = None
+_is_loading = False
+
+
+def load(*, rescan: bool = False) -> int:
+    """Makes sure that the registry has the plug-ins of the current folder and the shipped ones.
+
+    Edits are noticed with `rescan`. Returns a number that changes whenever the registry does.
+    """
+    global _loaded, _scanned_in, _is_loading
+    here = Path.cwd()
+    with _lock:
+        if _is_loading or (here == _scanned_in and not rescan):
+            return _loaded.generation
+        _is_loading = True
+        try:
+            found = [*_in_folders(), *_from_session.values()]
+            if found != _loaded.found:
+                _loaded = _load_all(found, _loaded)
+            _scanned_in = here
+        finally:
+            _is_loading = False
+        return _loaded.generation
+
+
+def register(function: _Register) -> _Register:
+    """Makes `function(registry)` a plug-in of this process, as in a notebook. Use it with `@`.
+
+    It replaces an earlier one of the same name. Its records are never taken for another's.
+    """
+    name = f"{function.__module__}.{function.__qualname__}"
+    plugin = Plugin(name, "", uuid.uuid4().hex[:16], "", partial(_add_from_python, function, ""))
+    with _lock:
+        earlier = dict(_from_session)
+        _from_session[name] = plugin
+        load(rescan=True)
+        if error := _loaded.errors.get(plugin):
+            _from_session.clear()
+            _from_session.update(earlier)
+            load(rescan=True)
+            raise InputError(error)
+    return function
+
+
+def error_in(paper: str) -> str:
+    """Why a plug-in of this paper was left out, if one was."""
+    load(rescan=True)
+    return next((error for plugin, error in _loaded.errors.items() if plugin.paper == paper), "")
+
+
+def is_taken(name: str) -> bool:
+    """Whether a technique, a step or a section of a parameter set is called `name`."""
+    load()
+    sections = {key.partition(".")[0] for key in _loaded.registry.keys()}  # noqa: SIM118
+    return name in sections or any(name == taken for _, taken in _names(_loaded.registry))
+
+
+def used_by(technique: str, settings: Mapping[str, object]) -> dict[str, str]:
+    """The digests, by label, of the plug-ins that decide a technique's results on a set."""
+    load()
+    wanted = {("technique", technique), *settings.items()}
+    return _digests(plugin for plugin, names in _loaded.names.items() if names & wanted)
+
+
+def named_in(paper: str, text: str) -> dict[str, str]:
+    """The same for other code: the plug-ins of its `paper`, and those whose names it quotes."""
+    load()
+    return _digests(p for p in _loaded.names if p.paper == paper or _is_quoted(p, text))
+
+
+def _digests(plugins: Iterable[Plugin]) -> dict[str, str]:
+    """Of these, and of those that they build on."""
+    unread, digests = list(plugins), {}
+    while unread:
+        if (plugin := unread.pop()).label not in digests:
+            digests[plugin.label] = plugin.digest
+            unread += [other for other in _loaded.names if _is_quoted(other, plugin.text)]
+    return dict(sorted(digests.items()))
+
+
+def _is_quoted(plugin: Plugin, text: str) -> bool:
+    return any(f"{q}{name}{q}" in text for _, name in _loaded.names[plugin] for q in "\"'")
+
+
+def _in_folders() -> list[Plugin]:
+    from toruslab.experiment.papers import NAME, Paper, source_digest, source_text
+    from toruslab.plugins import modules
+
+    def add_python(paper: Paper, registry: _core.Registry) -> None:
+        function = getattr(paper.import_item("plugin"), "register", None)
+        if not callable(function):
+            raise InputError("it has no function register(registry).")
+        _add_from_python(function, paper.key, registry)
+
+    found = []
+    folders = [path for path in data_files("experiments", "*").values() if NAME.fullmatch(path.name)]
+    # Shipped ones come first, so that a name which is taken is the user's error.
+    for folder in sorted(folders, key=lambda path: (path.parents[1] != SHIPPED, path.name)):
+        key, label = folder.name, f"experiments/{folder.name}/plugin"
+        try:
+            if (folder / "plugin.cpp").is_file():
+                digest, text = modules.sources(folder)
+                add = partial(modules.add_to, folder, digest)
+                found.append(Plugin(f"{label}.cpp", key, digest[:16], text, add, folder))
+            if (path := folder / "plugin.py").is_file():
+                digest, text = source_digest(path), source_text(path)
+                add = partial(add_python, Paper(key, folder, None))
+                found.append(Plugin(f"{label}.py", key, digest[:16], text, add, folder))
+        except OSError as error:
+            _log.warning("%s: %s. Its plug-in is left out.", error.filename, error.strerror)
+    return found
+
+
+def _add_from_python(
+    function: Callable[["Registry"], None], paper: str, registry: _core.Registry
+) -> None:
+    from toruslab.plugins.registry import Registry
+
+    function(Registry(registry, paper))
+
+
+def _load_all(found: list[Plugin], before: _Loaded) -> _Loaded:
+    loaded, registry = _Loaded(found, generation=before.generation + 1), _core.Registry()
+    for plugin in found:
+        extended = registry.copy()
+        try:
+            plugin.add_to(extended)
+            _check_defaults(registry, extended)
+        except (Exception, SystemExit) as error:
+            message = describe_error(error, plugin.folder)
+            if not message.startswith(str(Path(plugin.label).parent)) and plugin.folder:
+                message = f"{plugin.label}: {message}"
+            loaded.errors[plugin] = message
+            if plugin.folder and before.errors.get(plugin) != message:
+                _log.warning("%s. This plug-in is left out.", message.rstrip("."))
+        else:
+            loaded.names[plugin] = _names(extended) - _names(registry)
+            registry = extended
+    registry.activate()
+    loaded.registry = registry
+    return loaded
+
+
+def _names(registry: _core.Registry) -> _Names:
+    steps = [(key, name) for key, (names, _) in registry.keys().items() for name in names]
+    techniques = [("technique", technique.name) for technique in registry.techniques()]
+    return frozenset([*(step for step in steps if step[0].endswith(".method")), *techniques])
+
+
+def _check_defaults(before: _core.Registry, after: _core.Registry) -> None:
+    """A default fills in every set that has its section, and so would rename others' records."""
+    known = before.keys()
+    sections = {key.rpartition(".")[0] for key in known}
+    for key, (_, has_default) in after.keys().items():
+        if has_default and key not in known and key.rpartition(".")[0] in sections:
+            raise InputError(
+                f"the key {key} has a default, so it needs a section of its own, as in "
+                f"mine.{key.rpartition('.')[2]}."
+            )

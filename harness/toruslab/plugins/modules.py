@@ -1,0 +1,83 @@
+"""Builds a paper's C++ files into a module of their own, against the installed library."""
+
+import fcntl
+import hashlib
+import logging
+import os
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+from toruslab import _core
+from toruslab.errors import InputError
+from toruslab.files import write_atomically
+
+PREFIX = Path(_core.__file__).parent
+"""It holds `include/`, `lib/`, and the CMake package."""
+
+_FLAGS = ("-std=c++20", "-O2", "-ffp-contract=off", "-fPIC", "-shared")
+_SUFFIXES = (".cpp", ".h", ".hpp")
+
+_log = logging.getLogger(__name__)
+
+
+def sources(folder: Path) -> tuple[str, str]:
+    """A hash of the folder's C++ files, and their text."""
+    content = b"\0".join(os.fsencode(p.name) + b"\0" + p.read_bytes() for p in _files(folder))
+    return hashlib.sha256(content).hexdigest(), content.decode(errors="replace")
+
+
+def add_to(folder: Path, digest: str, registry: _core.Registry) -> None:
+    """Compiles the module unless the cache has it, and calls its `toruslab_register`."""
+    compiler = shlex.split(os.environ.get("CXX") or "c++")
+    built_from = repr([digest, compiler, _FLAGS, sorted(_core.build_info().items())])
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "toruslab"
+    module = cache / f"{folder.name}-{hashlib.sha256(built_from.encode()).hexdigest()[:16]}.so"
+    if not module.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        with (cache / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not module.exists():
+                _compile(compiler, folder, module)
+    registry.load_module(str(module))
+
+
+def _files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("[!.]*") if path.suffix in _SUFFIXES)
+
+
+def _compile(compiler: list[str], folder: Path, module: Path) -> None:
+    root, log, draft = folder.parents[1], module.with_suffix(".log"), module.with_suffix(".tmp")
+    # Every command loads the plug-ins, so an error in the source is remembered with it.
+    if log.exists() and (error := _first_error(log.read_text(), folder)):
+        raise InputError(f"{error}. The compiler's output is in {log}")
+    _log.info("Compiling %s", folder.relative_to(root) / "plugin.cpp")
+    files = [str(path.relative_to(root)) for path in _files(folder) if path.suffix == ".cpp"]
+    command = [*compiler, *_FLAGS, f"-I{PREFIX / 'include'}", *files, "-o", str(draft)]
+    try:
+        process = subprocess.run(
+            [*command, f"-L{PREFIX / 'lib'}", "-ltoruslab"],
+            cwd=root,
+            env=os.environ | {"LC_ALL": "C"},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+        )
+    except OSError as error:
+        raise InputError(f"{compiler[0]}: {error.strerror}. Set CXX to a C++20 compiler") from error
+    if process.returncode:
+        write_atomically(log, process.stdout)
+        problem = _first_error(process.stdout, folder) or "it does not build"
+        raise InputError(f"{problem}. The compiler's output is in {log}")
+    draft.replace(module)
+
+
+def _first_error(output: str, folder: Path) -> str:
+    """The first error, at the last place in the folder that the compiler named on its way there."""
+    error = re.search(r":\d+: (?:fatal )?error: (.*)", output)
+    if error is None:
+        return ""
+    own = rf"(experiments/{re.escape(folder.name)}/[^:\n]+):(\d+)"
+    places = re.findall(own, output[: error.end()]) or re.findall(own, output)[:1]
+    return f"{places[-1][0]}, line {places[-1][1]}: {error[1]}" if places else ""

@@ -1,0 +1,155 @@
+"""Coefficient rings, and how digits are placed in them."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal, NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from toruslab import _core
+
+Words = NDArray[np.uint64]
+Reals = NDArray[np.float64]
+KeyKind = Literal["lwe", "ring"]
+
+MAX_BASE = 2**62
+MAX_DIGITS = 2**16
+
+
+def refuse(reason: str, explanation: str) -> NoReturn:
+    """Raises the error that the C++ library raises, in its form."""
+    raise _core.ParameterError(f"{reason}: {explanation}")
+
+
+def whole_numbers(what: str, values: ArrayLike, bound: int | None = None) -> NDArray[Any]:
+    """`values` as an array, if they are integers of any size, and from 0 to below any `bound`."""
+    array = np.asarray(values)
+    if array.dtype.kind not in "iub":
+        # NumPy makes floats of a list with integers on both sides of 2^63.
+        array = np.asarray(values, dtype=object)
+        for value in array.flat:
+            if not isinstance(value, int | np.integer):
+                refuse("wrong_type", f"{what} is {value!r:.40}, but must be an integer.")
+    if bound is not None and array.size:
+        for value in (int(array.min()), int(array.max())):
+            if not 0 <= value < bound:
+                refuse("out_of_range", f"{what} is {value}, but must be from 0 to {bound - 1}.")
+    return array
+
+
+@dataclass(frozen=True, repr=False)
+class Ring:
+    """A torus, or the integers modulo a prime. Its elements are words, of type `uint64`.
+
+    On a torus of any width, a word is its fraction times 2^64. Modulo a prime it is the residue.
+    """
+
+    _native: _core.Ring
+
+    def __repr__(self) -> str:
+        return f"<Ring: {self}>"
+
+    def __str__(self) -> str:
+        return str(self._native)
+
+    @property
+    def bits(self) -> int:
+        """The width of the modulus."""
+        return self._native.bits
+
+    @property
+    def prime(self) -> int | None:
+        """The modulus, unless this is a torus."""
+        return self._native.modulus or None
+
+    def to_real(self, words: ArrayLike) -> Reals:
+        """The fractions of the modulus that `words` stand for, from -1/2 to 1/2."""
+        array = np.asarray(words, np.uint64)
+        return self._native.to_real(array.ravel()).reshape(array.shape)
+
+    def from_real(self, fractions: ArrayLike) -> Words:
+        """The words nearest to `fractions`, modulo 1."""
+        array = np.asarray(fractions, np.float64)
+        return self._native.from_real(array.ravel()).reshape(array.shape)
+
+    def add(self, left: ArrayLike, right: ArrayLike, factor: int = 1) -> Words:
+        """`left + factor * right`, with NumPy's broadcasting."""
+        if not -(2**63) <= factor < 2**63:
+            refuse("out_of_range", f"a factor is {factor}, but must fit 64 bits with its sign.")
+        a, b = np.broadcast_arrays(np.asarray(left, np.uint64), np.asarray(right, np.uint64))
+        return self._native.add(a.ravel(), b.ravel(), factor).reshape(a.shape)
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """How a number is encrypted: as `digits` digits, lowest first, with one ciphertext each.
+
+    Digit m lies at m / (2 * base) with a padding bit and at m / base without, plus `offset`.
+    `key` is `lwe`, or `ring` for the coefficients of the ring key, under which rotations end.
+    """
+
+    base: int
+    _: KW_ONLY
+    digits: int = 1
+    key: KeyKind = "ring"
+    padding: bool = True
+    offset: float = 0.0
+
+    def __post_init__(self) -> None:
+        base = self.base
+        if not isinstance(base, int) or not 2 <= base <= MAX_BASE or base & (base - 1):
+            refuse("out_of_range", f"base is {base!r}, but must be a power of two from 2 to 2^62.")
+        if not isinstance(self.digits, int) or not 1 <= self.digits <= MAX_DIGITS:
+            refuse("out_of_range", f"digits is {self.digits!r}, but must be 1 to {MAX_DIGITS}.")
+        if self.key not in ("lwe", "ring"):
+            refuse("unknown_choice", f"key is {self.key!r}, but must be 'lwe' or 'ring'.")
+
+    def __str__(self) -> str:
+        offset = f", offset by {self.offset:g}" if self.offset else ""
+        return f"base {self.base} {'with' if self.padding else 'without'} a padding bit{offset}"
+
+    @property
+    def margin(self) -> float:
+        """Half the distance between two digits: the largest error that still decodes."""
+        return 0.5 / self._modulus
+
+    def encode(self, ring: Ring, digits: ArrayLike) -> Words:
+        """The words at which these digits lie."""
+        array = whole_numbers("a digit", digits)
+        # A cast wraps modulo 2^64, which the modulus divides.
+        array = np.asarray(array % 2**64 if array.dtype == object else array).astype(np.uint64)
+        return ring._native.encode(array.ravel(), self._native).reshape(array.shape)
+
+    def decode(self, ring: Ring, words: ArrayLike) -> NDArray[np.int64]:
+        """The nearest digits. One whose padding bit is set is `base` or more."""
+        array = np.asarray(words, np.uint64)
+        digits = ring._native.decode(array.ravel(), self._native)
+        return digits.astype(np.int64).reshape(array.shape)
+
+    def split(self, numbers: ArrayLike) -> NDArray[np.int64]:
+        """The digits of `numbers`, along a new last axis."""
+        array = whole_numbers("a number", numbers, self.base**self.digits).astype(object)
+        places = np.array([self.base**place for place in range(self.digits)], object)
+        return np.asarray(array[..., None] // places % self.base, np.int64)
+
+    def join(self, digits: ArrayLike) -> NDArray[Any]:
+        """The numbers whose digits lie along the last axis: Python's own, if they are wide."""
+        places = np.array([self.base**place for place in range(self.digits)], object)
+        numbers = np.dot(np.asarray(digits).astype(object), places)
+        return np.asarray(numbers, np.int64 if self.base**self.digits < MAX_BASE else object)
+
+    @property
+    def _modulus(self) -> int:
+        return self.base * (2 if self.padding else 1)
+
+    @property
+    def _native(self) -> _core.Encoding:
+        log2_base = self.base.bit_length() - 1
+        return _core.Encoding(self.digits, log2_base, self.padding, self.offset, self.key == "lwe")
+
+    @staticmethod
+    def _of(native: _core.Encoding) -> "Encoding":
+        key: KeyKind = "lwe" if native.key == "lwe" else "ring"
+        return Encoding(
+            native.base, digits=native.digits, key=key, padding=native.padding, offset=native.offset
+        )

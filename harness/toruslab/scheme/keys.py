@@ -1,0 +1,238 @@
+"""Secret keys, which encrypt and decrypt, and the public keys that operations run with."""
+
+import hashlib
+import itertools
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from toruslab import _core
+from toruslab.parameters import ParameterSet
+from toruslab.scheme.ciphertexts import (
+    KeyName,
+    Lwe,
+    Rlwe,
+    Space,
+    common_key,
+    require_equal,
+    require_type,
+)
+from toruslab.scheme.encoding import Encoding, KeyKind, Reals, Ring, Words, refuse, whole_numbers
+
+if TYPE_CHECKING:
+    from toruslab.scheme.operation import Operation
+
+_MAX_THREADS = 1024
+
+
+@dataclass(frozen=True, repr=False)
+class PublicKeys:
+    """The evaluation keys of some operations, and no secret. Threads that share one take turns."""
+
+    _context: _core.Context
+    _owner: str | None = None
+
+    def __repr__(self) -> str:
+        return f"<PublicKeys of keys {self._owner}>" if self._owner else "<PublicKeys>"
+
+
+class Keys:
+    """The two secret keys of a parameter set. Any number of threads may share them.
+
+    Pass them to an operation, and they make its evaluation keys on first use. They serve every set
+    that has the same secret keys, whatever its gadgets, base or methods.
+
+    Without a `seed`, all randomness is the system's. A seed makes keys and encryptions repeatable,
+    and is no secret. `threads` make keys and share each operation.
+
+    Another library's keys can be given: `lwe_secret` and `ring_secret` as coefficients, 0 or 1, and
+    `samples` as the words of the evaluation keys `rotation` and `keyswitch`, by name.
+    """
+
+    def __init__(
+        self,
+        params: ParameterSet,
+        seed: int | None = None,
+        *,
+        threads: int = 1,
+        kernel: str | None = None,
+        lwe_secret: ArrayLike | None = None,
+        ring_secret: ArrayLike | None = None,
+        samples: Mapping[str, ArrayLike] | None = None,
+    ) -> None:
+        require_type("params", params, ParameterSet)
+        whole_numbers("the seed", seed or 0, 2**64)
+        whole_numbers("threads", threads, _MAX_THREADS + 1)
+        store = _core.KeyStore(seed, kernel=kernel, threads=threads)
+        name = hashlib.sha256(_core.fingerprint(store))
+        for is_lwe, secret in ((True, lwe_secret), (False, ring_secret)):
+            if secret is not None:
+                bits = whole_numbers("a key coefficient", secret, 2).astype(np.int64).ravel()
+                _core.set_secret(store, params.checked(), is_lwe, bits.tolist())
+                name.update(bytes([is_lwe]) + bits.tobytes())
+        for key, words in (samples or {}).items():
+            _core.set_samples(store, key, _as_words(words).ravel())
+        self._start(params, store, name.hexdigest()[:8], None if seed is None else "encryption")
+
+    def _start(
+        self, params: ParameterSet, store: _core.KeyStore, owner: str | None, purpose: str | None
+    ) -> None:
+        self.params = params
+        self._checked = params.checked()
+        self._spaces = Space.of(params)
+        self._store = store
+        self._owner = owner
+        self._purpose = purpose
+        self._encryptions = itertools.count()
+        self._words_encrypted = 0
+        self._of_thread = threading.local()
+
+    @staticmethod
+    def _lent(params: ParameterSet, store: _core.KeyStore, purpose: str) -> "Keys":
+        """The keys with which a plug-in makes an evaluation key of its own."""
+        keys = object.__new__(Keys)
+        keys._start(params, store, None, purpose)
+        return keys
+
+    def __repr__(self) -> str:
+        owner = f" {self._owner}" if self._owner else ""
+        return f"<Keys{owner} for {self.params.name}, kernel {self._store.kernel}>"
+
+    @property
+    def profile(self) -> _core.KeyProfile:
+        """What the noise model may know of these keys."""
+        return _core.real_profile(self._store, self._checked)
+
+    def ring(self, key: KeyKind = "ring") -> Ring:
+        """The ring of the ciphertexts under one key. `keyswitch.modulus_bits` narrows the LWE's."""
+        return self._space(key).ring
+
+    def secret(self, key: KeyKind) -> NDArray[np.int64]:
+        """The coefficients of the key `lwe`, or of `ring` one polynomial after another."""
+        self._space(key)
+        return _core.secret(self._store, self._checked, key == "lwe")
+
+    def public(self, *operations: "Operation") -> PublicKeys:
+        """Makes what these operations need, for code that must not see a secret."""
+        recipes = sum((operation._recipes() for operation in operations), _core.Recipes())
+        return PublicKeys(_core.Context(self._store, recipes), self._owner)
+
+    def encrypt(
+        self, values: ArrayLike, encoding: Encoding | None = None, *, stddev: float | None = None
+    ) -> Lwe:
+        """Encrypts digits below the set's `base` under the LWE key, ready for a `Bootstrap`.
+
+        With an `encoding`, such as a technique's `input`, it encrypts numbers instead, whose digits
+        lie along a new last axis. `stddev` is a fraction of the modulus; by default the set's.
+        """
+        if encoding is None:
+            encoding = Encoding(int(self.params["base"]), key="lwe")
+            digits = whole_numbers("a digit", values, encoding.base)
+        else:
+            digits = encoding.split(values)
+        words = encoding.encode(self.ring(encoding.key), digits)
+        samples = self.encrypt_words(words, encoding.key, stddev=stddev)
+        return samples.assume(0, encoding.base - 1, encoding)
+
+    def encrypt_reals(self, fractions: ArrayLike, *, stddev: float | None = None) -> Lwe:
+        """Encrypts fractions of the modulus under the LWE key, ready for a `TorusBootstrap`."""
+        return self.encrypt_words(self.ring("lwe").from_real(fractions), stddev=stddev)
+
+    def encrypt_words(
+        self, words: ArrayLike, key: KeyKind = "lwe", *, stddev: float | None = None
+    ) -> Lwe:
+        """Encrypts any elements of the ring, with one LWE ciphertext each."""
+        space, messages = self._space(key), _as_words(words)
+        samples = _core.encrypt_lwe(
+            self._store,
+            self._checked,
+            key == "lwe",
+            messages.ravel(),
+            self._stddev(key, stddev),
+            self._next_purpose(messages.size * (space.dimension + 1)),
+        )
+        shape = (*messages.shape, space.dimension + 1)
+        return Lwe(samples.reshape(shape), space.ring, self._name(key))
+
+    def encrypt_polynomial(self, words: ArrayLike, *, stddev: float | None = None) -> Rlwe:
+        """Encrypts the polynomial whose coefficients are these `ring.degree` words."""
+        message = _as_words(words).ravel()
+        purpose = self._next_purpose(message.size + self._space("ring").dimension)
+        _, polynomials = _core.encrypt_rlwe(
+            self._store, self._checked, message, self._stddev("ring", stddev), purpose
+        )
+        return Rlwe(polynomials, self.ring(), self._name("ring"))
+
+    def decrypt(self, x: Lwe, encoding: Encoding | None = None) -> NDArray[Any]:
+        """The digits in `x`; or with an `encoding`, the numbers that its last axis spells."""
+        require_type("a ciphertext", x, Lwe)
+        if encoding is None:
+            return _encoding_of(x).decode(x.ring, self._phase_words(x))
+        require_equal("size_mismatch", "the last axis", x.shape[-1:], (encoding.digits,))
+        require_equal("encoding_mismatch", "the encoding", str(x.encoding or encoding), str(encoding))
+        return encoding.join(encoding.decode(x.ring, self._phase_words(x)))
+
+    def phase(self, x: Lwe | Rlwe) -> Reals:
+        """The message plus the error, as fractions of the modulus from -1/2 to 1/2."""
+        words = self._phase_words(x)
+        return x.ring.to_real(words)
+
+    def errors(self, x: Lwe) -> Reals:
+        """How far each phase is from the nearest digit, as a fraction of the modulus."""
+        require_type("a ciphertext", x, Lwe)
+        encoding, phases = _encoding_of(x), self._phase_words(x)
+        nearest = encoding.encode(x.ring, encoding.decode(x.ring, phases))
+        return x.ring.to_real(x.ring.add(phases, nearest, -1))
+
+    def _phase_words(self, x: Lwe | Rlwe) -> Words:
+        require_type("a ciphertext", x, Lwe, Rlwe)
+        if isinstance(x, Rlwe):
+            require_equal("ring_mismatch", "the ring", x.ring, self.ring())
+            common_key(x.key, self._name("ring"))
+            parts = [replace(x, words=x.words[:, part :: x.parts]) for part in range(x.parts)]
+            phases = [_core.rlwe_phase(self._store, self._checked, part._rows) for part in parts]
+            return np.stack(phases, axis=-1).ravel()
+        lwe, ring = self._spaces["lwe"], self._spaces["ring"]
+        is_lwe = x.key.identity.startswith("lwe") if x.key else x.dimension != ring.dimension
+        space = lwe if is_lwe else ring
+        require_equal("ring_mismatch", "the ring", x.ring, space.ring)
+        require_equal("size_mismatch", "the dimension", x.dimension, space.dimension)
+        common_key(x.key, self._name("lwe" if is_lwe else "ring"))
+        return _core.lwe_phases(self._store, self._checked, is_lwe, x._rows).reshape(x.shape)
+
+    def _public_for(self, operation: "Operation") -> PublicKeys:
+        """Each thread keeps its own, with its scratch space, from one call to the next."""
+        held: dict[tuple[str, ...], PublicKeys] = vars(self._of_thread)  # type: ignore[assignment]
+        if operation._identities not in held:
+            held[operation._identities] = self.public(operation)
+        return held[operation._identities]
+
+    def _space(self, key: KeyKind) -> Space:
+        if key not in self._spaces:
+            refuse("unknown_choice", f"key is {key!r}, but must be 'lwe' or 'ring'.")
+        return self._spaces[key]
+
+    def _name(self, key: KeyKind) -> KeyName:
+        return KeyName(self._spaces[key].identity, self._owner)
+
+    def _stddev(self, key: KeyKind, given: float | None) -> float:
+        return 2 ** float(self.params[f"{key}.log2_sigma"]) if given is None else given
+
+    def _next_purpose(self, words: int) -> str | None:
+        """Names the randomness of one encryption of so many words; None stands for the system's."""
+        self._words_encrypted += words
+        return self._purpose and f"{self._purpose} {next(self._encryptions)}"
+
+
+def _as_words(words: ArrayLike) -> Words:
+    return whole_numbers("a word", words, 2**64).astype(np.uint64, copy=False)
+
+
+def _encoding_of(x: Lwe) -> Encoding:
+    if x.encoding is None:
+        refuse("encoding_mismatch", f"{x!r} holds no digits. Use `phase`, or give an encoding.")
+    return x.encoding

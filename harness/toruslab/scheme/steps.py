@@ -1,0 +1,180 @@
+"""The steps that a parameter set picks by name. Subclass one to write a step of your own."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import replace
+
+from toruslab import _core
+from toruslab._core import KeyProfile, Noise
+from toruslab.parameters import ParameterSet
+from toruslab.scheme.ciphertexts import (
+    Lwe,
+    Rlwe,
+    Switched,
+    common_key,
+    require_equal,
+    require_type,
+)
+from toruslab.scheme.encoding import refuse, whole_numbers
+from toruslab.scheme.keys import Keys, PublicKeys
+from toruslab.scheme.operation import Operation
+
+
+class ModulusSwitch(Operation, ABC):
+    """Rounds an LWE ciphertext to the exponents of a rotation. It needs no key."""
+
+    @staticmethod
+    def of(params: ParameterSet, method: str | None = None) -> "ModulusSwitch":
+        """The registered `method`; by default the set's `modswitch.method`."""
+        return _NamedModulusSwitch(params, method or str(params["modswitch.method"]))
+
+    def __call__(self, x: Lwe, log2_modulus: int, offset: float = 0.0) -> Switched:
+        """Switches one ciphertext, plus `offset`, a fraction of the modulus."""
+        self._require_lwe("the input", x, "lwe")
+        require_equal("size_mismatch", "the shape of the input", x.shape, ())
+        whole_numbers("log2_modulus", log2_modulus, 32)
+        y = self.apply(x, log2_modulus, offset)
+        require_type("the output", y, Switched)
+        require_equal("modulus_mismatch", "log2_modulus", y.log2_modulus, log2_modulus)
+        return replace(y, key=x.key)
+
+    @abstractmethod
+    def apply(self, x: Lwe, log2_modulus: int, offset: float) -> Switched:
+        """The switch itself, on checked arguments."""
+
+    @abstractmethod
+    def noise(self, profile: KeyProfile, log2_modulus: int) -> Noise:
+        """What rounding the mask adds."""
+
+    def _odd_words(self) -> bool:
+        return any(isinstance(part, ModulusSwitch) and part._odd_words() for part in self.parts)
+
+
+class Rotation(Operation, ABC):
+    """The blind rotation: multiplies an accumulator by X^(-phase) of a switched ciphertext."""
+
+    @staticmethod
+    def of(params: ParameterSet, method: str | None = None) -> "Rotation":
+        """The registered `method`; by default the set's `rotation.method`."""
+        return _NamedRotation(params, method or str(params["rotation.method"]))
+
+    @property
+    def table_size(self) -> int:
+        """The degree of an accumulator: `ring.degree` times 2^`rotation.extension`."""
+        return int(self.params["ring.degree"]) << int(self.params["rotation.extension"])
+
+    @property
+    def log2_modulus(self) -> int:
+        """Inputs are switched to twice the table's size."""
+        return self.table_size.bit_length()
+
+    def __call__(self, accumulator: Rlwe, x: Switched, keys: Keys | PublicKeys) -> Rlwe:
+        parts = 1 << int(self.params["rotation.extension"])
+        self._require_rlwe("the accumulator", accumulator, parts)
+        require_type("the input", x, Switched)
+        require_equal("modulus_mismatch", "log2_modulus", x.log2_modulus, self.log2_modulus)
+        common_key(x.key, self._name("lwe", None))
+        public = self._public(keys, accumulator.key, x.key)
+        y = self.apply(accumulator, x, public)
+        self._require_rlwe("the output", y, parts)
+        return replace(y, key=self._name("ring", public))
+
+    @abstractmethod
+    def apply(self, accumulator: Rlwe, x: Switched, keys: PublicKeys) -> Rlwe:
+        """The rotation itself, on checked arguments."""
+
+    @abstractmethod
+    def noise(self, profile: KeyProfile) -> Noise:
+        """What it adds to the constant coefficient of the accumulator."""
+
+
+class KeySwitch(Operation, ABC):
+    """Takes LWE ciphertexts from the ring key's coefficients to the LWE key."""
+
+    @staticmethod
+    def of(params: ParameterSet, method: str | None = None) -> "KeySwitch":
+        """The registered `method`; by default the set's `keyswitch.method`."""
+        return _NamedKeySwitch(params, method or str(params["keyswitch.method"]))
+
+    def __call__(self, x: Lwe, keys: Keys | PublicKeys) -> Lwe:
+        self._require_lwe("the input", x, "ring")
+        public = self._public(keys, x.key)
+        y = self._on_each(x, "lwe", public, lambda flat: self.apply(flat, public))
+        return replace(y, encoding=x.encoding and replace(x.encoding, key="lwe"), bounds=x.bounds)
+
+    @abstractmethod
+    def apply(self, x: Lwe, keys: PublicKeys) -> Lwe:
+        """The switch itself, on a checked array with one axis."""
+
+    @abstractmethod
+    def noise(self, profile: KeyProfile) -> Noise:
+        """What it adds to the input's noise."""
+
+
+class Wrapped(Operation):
+    """An operation of the library's, which knows its own keys and cost."""
+
+    _native: "_core._Keyed"
+
+    def cost(self) -> _core.Cost:
+        return self._native.cost()
+
+    def _recipes(self) -> _core.Recipes:
+        return self._native.keys()
+
+
+class _NamedModulusSwitch(ModulusSwitch):
+    def __init__(self, params: ParameterSet, method: str) -> None:
+        super().__init__(params)
+        self._method, self._native = method, _core.ModulusSwitch(params.checked(), method)
+
+    @property
+    def _title(self) -> str:
+        return f"ModulusSwitch {self._method}"
+
+    def apply(self, x: Lwe, log2_modulus: int, offset: float) -> Switched:
+        if not math.isfinite(offset):
+            refuse("out_of_range", f"the offset is {offset}, but must be finite.")
+        return Switched._of(self._native.apply(x._rows, log2_modulus, offset), x.key)
+
+    def noise(self, profile: KeyProfile, log2_modulus: int) -> Noise:
+        return self._native.noise(profile, log2_modulus)
+
+    def _odd_words(self) -> bool:
+        return self._native.odd_words()
+
+
+class _NamedRotation(Wrapped, Rotation):
+    _native: _core.Rotation
+
+    def __init__(self, params: ParameterSet, method: str) -> None:
+        super().__init__(params)
+        self._method, self._native = method, _core.Rotation(params.checked(), method)
+
+    @property
+    def _title(self) -> str:
+        return f"Rotation {self._method}"
+
+    def apply(self, accumulator: Rlwe, x: Switched, keys: PublicKeys) -> Rlwe:
+        return self._rlwe(self._native.apply(accumulator._rows, x._native, keys._context), keys)
+
+    def noise(self, profile: KeyProfile) -> Noise:
+        return self._native.noise(profile)
+
+
+class _NamedKeySwitch(Wrapped, KeySwitch):
+    _native: _core.KeySwitch
+
+    def __init__(self, params: ParameterSet, method: str) -> None:
+        super().__init__(params)
+        self._method, self._native = method, _core.KeySwitch(params.checked(), method)
+
+    @property
+    def _title(self) -> str:
+        return f"KeySwitch {self._method}"
+
+    def apply(self, x: Lwe, keys: PublicKeys) -> Lwe:
+        return self._lwe(self._native.apply(x._rows, keys._context), "lwe", keys)
+
+    def noise(self, profile: KeyProfile) -> Noise:
+        return self._native.noise(profile)

@@ -1,0 +1,8 @@
+// The one function of a paper's C++ module. See docs/adding-a-paper.md.
+#pragma once
+
+#include "toruslab/techniques/registry.h"
+
+/// Adds the module's parameter keys, steps and techniques. The module defines it, and it may be
+/// called several times, each with another registry. If it throws, nothing of it is kept.
+extern "C" [[gnu::visibility("default")]] void toruslab_register(toruslab::Registry& registry);
