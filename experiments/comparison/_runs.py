@@ -51,7 +51,13 @@ def best_times(
 
 
 def checked(
-    context: Context, technique: str, bits: int, log2_failure: float, trials: int, timed: bool, _: str
+    context: Context,
+    technique: str,
+    bits: int,
+    log2_failure: float,
+    trials: int,
+    timed: bool,
+    _: str,
 ) -> Results:
     """The metrics of one technique's winner under `cggi`."""
     targets = Targets(log2_failure)

@@ -59,7 +59,9 @@ def count(
 
 def count_table(lab: Lab, method: Method, base: int, digits: int, outputs: int) -> Counted:
     bits = base.bit_length() - 1
-    return count(lab, TECHNIQUES[method], for_table(lab, method, base, digits * bits, outputs * bits))
+    return count(
+        lab, TECHNIQUES[method], for_table(lab, method, base, digits * bits, outputs * bits)
+    )
 
 
 def add_pair(table: Table, row: str, column: str, counted: Value, formula: float) -> None:

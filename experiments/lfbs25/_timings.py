@@ -134,4 +134,6 @@ def time_everything(lab: Lab, base: int) -> Timings:
         for bits in BITS:
             params = for_table(lab, "cmux", base, bits, bits)
             contenders[Case("cmux", bits)] = Measurement(TECHNIQUES["cmux"], params)
-    return Timings(measurements, units, lab.time(contenders, lab.by_scale(smoke=2, quick=6, full=15)))
+    return Timings(
+        measurements, units, lab.time(contenders, lab.by_scale(smoke=2, quick=6, full=15))
+    )

@@ -23,7 +23,10 @@ def build(lab: Lab) -> Table:
             "external-product tree l, with (B^l - 1)/(B - 1) products. Both have one packing for "
             "each node above the first level. A base-aware one is N B gadget products."
         ),
-        departures=[DEPARTURE, "Where the paper gives an order of growth, we give the exact count."],
+        departures=[
+            DEPARTURE,
+            "Where the paper gives an order of growth, we give the exact count.",
+        ],
     )
     for method, base, digits in CASES:
         row = f"{TITLES[method]}, B = {base}, l = {digits}"

@@ -167,9 +167,16 @@ def _add_sbox(table: Table, lab: Lab) -> None:
         for half in halves
     )
     leveled = _counters.count(lab, "lfbs", for_table(lab, "lfbs", 16, 8, 8), SBOX)
-    two_trees = "Counted on two tables of 8 bits to 4, as the paper describes. One tree saves a rotation."
+    two_trees = (
+        "Counted on two tables of 8 bits to 4, as the paper describes. One tree saves a rotation."
+    )
     for name, id, count, protocol in (
-        ("rotations, two rotation trees", "tfbs/blind_rotations", low.rotations + high.rotations, two_trees),
+        (
+            "rotations, two rotation trees",
+            "tfbs/blind_rotations",
+            low.rotations + high.rotations,
+            two_trees,
+        ),
         ("packings, two rotation trees", "tfbs/packings", low.packings + high.packings, two_trees),
         ("rotations, external-product tree", "lfbs/blind_rotations", leveled.rotations, "Counted."),
         ("packings, external-product tree", "lfbs/packings", leveled.packings, "Counted."),

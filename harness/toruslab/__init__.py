@@ -1,11 +1,11 @@
 """A reproducible artifact and benchmark harness for TFHE bootstrapping. See docs/python.md.
 
-    import toruslab as tl
+import toruslab as tl
 
-    params = tl.load_parameters("mosfhet24/set2")
-    keys = tl.Keys(params)
-    square = tl.Bootstrap(params, lambda m: m * m % 4)
-    keys.decrypt(square(keys.encrypt([0, 1, 2, 3]), keys))
+params = tl.load_parameters("mosfhet24/set2")
+keys = tl.Keys(params)
+square = tl.Bootstrap(params, lambda m: m * m % 4)
+keys.decrypt(square(keys.encrypt([0, 1, 2, 3]), keys))
 """
 
 import importlib

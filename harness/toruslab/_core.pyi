@@ -249,13 +249,23 @@ def secret(keys: KeyStore, parameters: Parameters, lwe: bool, /) -> NDArray[np.i
 def set_secret(keys: KeyStore, parameters: Parameters, lwe: bool, bits: list[int], /) -> None: ...
 def set_samples(keys: KeyStore, name: str, words: _Words, /) -> None: ...
 def encrypt_lwe(
-    keys: KeyStore, parameters: Parameters, lwe: bool, words: _Words, stddev: float, purpose: str | None
+    keys: KeyStore,
+    parameters: Parameters,
+    lwe: bool,
+    words: _Words,
+    stddev: float,
+    purpose: str | None,
 ) -> _Words: ...
 def encrypt_rlwe(
     keys: KeyStore, parameters: Parameters, words: _Words, stddev: float, purpose: str | None
 ) -> _Rows: ...
 def encrypt_rgsw(
-    keys: KeyStore, parameters: Parameters, section: str, coefficient: int, exponent: int, purpose: str | None
+    keys: KeyStore,
+    parameters: Parameters,
+    section: str,
+    coefficient: int,
+    exponent: int,
+    purpose: str | None,
 ) -> _Words: ...
 def lwe_phases(keys: KeyStore, parameters: Parameters, lwe: bool, inputs: _Rows, /) -> _Words: ...
 def rlwe_phase(keys: KeyStore, parameters: Parameters, ciphertext: _Rows, /) -> _Words: ...
@@ -302,7 +312,13 @@ class Automorphism(_Modelled):
 
 class RingKeySwitch(_Modelled):
     def __init__(
-        self, parameters: Parameters, name: str, content: str, section: str, source: Callable[[KeyStore], list[int]], /
+        self,
+        parameters: Parameters,
+        name: str,
+        content: str,
+        section: str,
+        source: Callable[[KeyStore], list[int]],
+        /,
     ) -> None: ...
     def apply(self, x: _Rows, context: Context, /) -> _Rows: ...
 
@@ -336,7 +352,13 @@ class Registry:
         """For each parameter key, its choices and whether it has a default."""
 
     def add_key(
-        self, name: str, type: str, low: float, high: float, choices: Sequence[str], default: _Value | None
+        self,
+        name: str,
+        type: str,
+        low: float,
+        high: float,
+        choices: Sequence[str],
+        default: _Value | None,
     ) -> None: ...
     def add_search(
         self, key: str, value: str, ranges: Sequence[tuple[str, Sequence[_Value]]], source: str, /
@@ -345,11 +367,25 @@ class Registry:
     def add_modulus_switch(self, name: str, bridge: Callable[..., object], /) -> None: ...
     def add_key_switch(self, name: str, bridge: Callable[..., object], /) -> None: ...
     def add_technique(
-        self, name: str, summary: str, source: str, needs: str, takes_table: bool, bridge: Callable[..., object], /
+        self,
+        name: str,
+        summary: str,
+        source: str,
+        needs: str,
+        takes_table: bool,
+        bridge: Callable[..., object],
+        /,
     ) -> None: ...
 
 def python_key(
-    parameters: Parameters, name: str, identity: str, coefficient_bytes: int, seeded_bytes: int, held_bytes: int, make: Callable[[KeyStore], object], /
+    parameters: Parameters,
+    name: str,
+    identity: str,
+    coefficient_bytes: int,
+    seeded_bytes: int,
+    held_bytes: int,
+    make: Callable[[KeyStore], object],
+    /,
 ) -> Recipes: ...
 def python_key_in(context: Context, identity: str, /) -> object: ...
 
@@ -542,6 +578,7 @@ class TransformTimer:
 
     def run(self, operation: str, min_seconds: float) -> float:
         """The seconds of one `forward`, `round_trip` or `product`, over about `min_seconds`."""
+
 class NttTimer:
     """The kernel's transform alone, modulo the prime that `modulus_bits` stands for."""
 

@@ -95,7 +95,9 @@ class Sweep:
 
         display = importlib.import_module("IPython.display").display
         display({"text/markdown": to_markdown([self._grid()]), "text/plain": repr(self)}, raw=True)
-        display({"image/png": base64.b64encode(draw(self._figure(), {}, ["png"])[0]).decode()}, raw=True)
+        display(
+            {"image/png": base64.b64encode(draw(self._figure(), {}, ["png"])[0]).decode()}, raw=True
+        )
 
     @property
     def records(self) -> list[Record]:
@@ -240,7 +242,9 @@ def sweep(
 
     tasks: list[Task] = []
     if "time" in probes:
-        tasks.append(TimingGroup(tuple(replace(m, probes=("time",)) for m in measurements.values())))
+        tasks.append(
+            TimingGroup(tuple(replace(m, probes=("time",)) for m in measurements.values()))
+        )
     if others := tuple(probe for probe in probes if probe != "time"):
         tasks += [replace(measurement, probes=others) for measurement in measurements.values()]
     weights = {task: needs([task], host).seconds + 1e-3 for task in tasks}
@@ -266,7 +270,9 @@ def _axes_of(values: Mapping[str, Iterable[Setting | None]]) -> dict[str, list[S
     return axes
 
 
-def _points(techniques: str | Iterable[str], axes: Mapping[str, list[Setting | None]]) -> list[Point]:
+def _points(
+    techniques: str | Iterable[str], axes: Mapping[str, list[Setting | None]]
+) -> list[Point]:
     names = [techniques] if isinstance(techniques, str) else list(dict.fromkeys(techniques))
     count = len(names) * math.prod(map(len, axes.values()))
     if not 1 <= count <= MAX_POINTS:

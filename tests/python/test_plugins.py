@@ -288,6 +288,9 @@ def test_the_sixth_paper_is_short_and_runs():
 def test_an_outside_project_builds_against_the_installed_package(require):
     shutil.copytree(SHIPPED / "tests/data/outside", "outside")
     cmake = require("cmake")
-    for arguments in (["outside", "-Bbuild", "-GNinja", f"-DCMAKE_PREFIX_PATH={PREFIX}"], ["--build", "build"]):
+    for arguments in (
+        ["outside", "-Bbuild", "-GNinja", f"-DCMAKE_PREFIX_PATH={PREFIX}"],
+        ["--build", "build"],
+    ):
         subprocess.run([cmake, *arguments], check=True)
     assert subprocess.run(["build/outside"], capture_output=True, check=True).stdout == b"2031"

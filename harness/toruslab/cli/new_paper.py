@@ -29,7 +29,9 @@ def command(key: str, rotation: bool, cpp: bool, out: Path) -> None:
     It has a parameter set, a technique or a rotation, a table, a figure and a CSV of claims.
     """
     if rotation and cpp:
-        raise InputError("--rotation writes Python. For C++, use --cpp and call add_rotation there.")
+        raise InputError(
+            "--rotation writes Python. For C++, use --cpp and call add_rotation there."
+        )
     if not NAME.fullmatch(key):
         raise InputError(f"the key is {key!r:.80}, but a paper is named with {NAME_RULE}.")
     folder, csv = out / "experiments" / key, out / "paper-results" / f"{key}.csv"

@@ -383,7 +383,9 @@ class Optimiser:
         return bracket(attempt.space.settings(attempt.point)).inside_fit
 
     def _winner(self, attempt: _Attempt) -> Winner:
-        return self.on(self._named(attempt.space.settings(attempt.point) | self.fixed(attempt.point)))
+        return self.on(
+            self._named(attempt.space.settings(attempt.point) | self.fixed(attempt.point))
+        )
 
     def _named(self, settings: Point) -> ParameterSet:
         bits, reached = self._targets.security, bracket(settings)

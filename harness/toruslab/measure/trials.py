@@ -60,7 +60,9 @@ def trial_metrics(tallies: Sequence[Tally], probes: Sequence[Probe]) -> dict[str
     metrics = {}
     if "noise" in probes:
         metrics["variance"] = Metric.of(_variance(tallies), "torus^2")
-        totals = [t.predicted_variance * t.trials for t in tallies if t.predicted_variance is not None]
+        totals = [
+            t.predicted_variance * t.trials for t in tallies if t.predicted_variance is not None
+        ]
         if totals:
             metrics["predicted_variance"] = Metric.of(math.fsum(totals) / trials, "torus^2")
     if "correctness" in probes:

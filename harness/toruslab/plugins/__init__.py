@@ -147,7 +147,9 @@ def _in_folders() -> list[Plugin]:
         _add_from_python(function, paper.key, registry)
 
     found = []
-    folders = [path for path in data_files("experiments", "*").values() if NAME.fullmatch(path.name)]
+    folders = [
+        path for path in data_files("experiments", "*").values() if NAME.fullmatch(path.name)
+    ]
     # Shipped ones come first, so that a name which is taken is the user's error.
     for folder in sorted(folders, key=lambda path: (path.parents[1] != SHIPPED, path.name)):
         key, label = folder.name, f"experiments/{folder.name}/plugin"

@@ -138,7 +138,9 @@ class TechniqueBridge(_Bridge[Technique]):
     def expected(self, digits: list[int]) -> list[int]:
         technique = self._operation
         value = technique.expected(int(technique.input.join(digits)))
-        whole_numbers("the result of expected", value, technique.output.base**technique.output.digits)
+        whole_numbers(
+            "the result of expected", value, technique.output.base**technique.output.digits
+        )
         return [int(digit) for digit in technique.output.split(value)]
 
     @_blaming

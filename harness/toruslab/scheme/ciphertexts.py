@@ -370,7 +370,9 @@ class Switched:
 def _freeze_words(ciphertext: Lwe | Rlwe, axes: int) -> None:
     words = ciphertext.words
     if not isinstance(words, np.ndarray) or words.dtype != np.uint64 or words.ndim < axes:
-        found = f"{words.dtype} in {words.ndim} axes" if isinstance(words, np.ndarray) else "no array"
+        found = (
+            f"{words.dtype} in {words.ndim} axes" if isinstance(words, np.ndarray) else "no array"
+        )
         refuse("wrong_type", f"the words are {found}, but must be uint64 in at least {axes}.")
     view = words.view()
     view.flags.writeable = False

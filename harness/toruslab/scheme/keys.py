@@ -173,7 +173,9 @@ class Keys:
         if encoding is None:
             return _encoding_of(x).decode(x.ring, self._phase_words(x))
         require_equal("size_mismatch", "the last axis", x.shape[-1:], (encoding.digits,))
-        require_equal("encoding_mismatch", "the encoding", str(x.encoding or encoding), str(encoding))
+        require_equal(
+            "encoding_mismatch", "the encoding", str(x.encoding or encoding), str(encoding)
+        )
         return encoding.join(encoding.decode(x.ring, self._phase_words(x)))
 
     def phase(self, x: Lwe | Rlwe) -> Reals:

@@ -79,7 +79,9 @@ class Operation:
             return keys
         for kind, space in self._spaces.items():
             if (given := keys._spaces[kind].identity) != space.identity:
-                refuse("key_mismatch", f"{self!r} needs {space.identity}, but {keys!r} has {given}.")
+                refuse(
+                    "key_mismatch", f"{self!r} needs {space.identity}, but {keys!r} has {given}."
+                )
         return keys._public_for(self)
 
     def _name(self, key: KeyKind, keys: PublicKeys | None) -> KeyName:

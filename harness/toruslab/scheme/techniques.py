@@ -127,7 +127,9 @@ class Technique(Operation, ABC):
         for y in outputs:
             self._require_lwe("the output", y, self.output.key)
             digits = math.prod(y.shape)
-            require_equal("size_mismatch", "the number of output digits", digits, self.output.digits)
+            require_equal(
+                "size_mismatch", "the number of output digits", digits, self.output.digits
+            )
         return Lwe(np.stack([y.reshape(-1).words for y in outputs]), outputs[0].ring)
 
 
@@ -196,7 +198,9 @@ def _values(table: Table, size: int) -> tuple[int, ...]:
 def _require_below(values: tuple[int, ...], bound: int) -> None:
     if values and not 0 <= min(values) <= max(values) < bound:
         entry, value = next((x, y) for x, y in enumerate(values) if not 0 <= y < bound)
-        refuse("table_value", f"entry {entry} of the table is {value}, but must be 0 to {bound - 1}.")
+        refuse(
+            "table_value", f"entry {entry} of the table is {value}, but must be 0 to {bound - 1}."
+        )
 
 
 def _require_digits(x: Lwe, encoding: Encoding) -> None:

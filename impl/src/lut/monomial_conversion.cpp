@@ -63,10 +63,7 @@ MonomialConversion::MonomialConversion(const Parameters& parameters, const Steps
                   ? std::bit_ceil(product_.spec().gadget.levels())
                   : 1),
       theta_(checked_theta(parameters, steps, stride_)),
-      tables_(steps, {.slots = parameters.size("base"),
-                      .tables = std::size_t{1} << theta_,
-                      .layout = theta_ > 0 ? std::optional(ManyTables::Layout::kInterleaved)
-                                           : std::nullopt}),
+      tables_(steps, {.slots = parameters.size("base"), .tables = std::size_t{1} << theta_}),
       secret_switch_(parameters) {
   if (stride_ == 1) return;
   if (parameters.flag("conversion.fine_trace")) {
