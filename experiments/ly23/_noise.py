@@ -93,11 +93,12 @@ def add_noise_rows(
     """One set's bound, model and measurement. `id` is the start of the published ones'."""
     noise, column = noise_of(lab, name), name.lower()
     few = noise[f"theirs_{metric}"].log2_stddev()
+    runs = authors_runs(lab.params(f"ly23/{name}"))
     scatter = Reason(
         "paper",
-        f"The authors' public program takes {authors_runs(lab.params(f'ly23/{name}'))} runs at this "
-        "degree, and the coefficients of a run move together. As many of our runs give "
-        f"{few.low:.2f} to {few.high:.2f}, 95 times in 100, and the published figure is in that range.",
+        f"The authors' public program takes {runs} runs at this degree, and the coefficients of a "
+        f"run move together. As many of our runs give {few.low:.2f} to {few.high:.2f}, 95 times in "
+        "100, and the published figure is in that range.",
         Scatter(few),
     )
     table.add(f"{label}, bound", name, log2_stddev(bound), "log2", id=f"{id}/calc/{column}")

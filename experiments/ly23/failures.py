@@ -1,10 +1,10 @@
 """Not in the paper: failures on an 8-bit table at degree 1024, beside section 3.5's bound."""
 
-import math
-
-from toruslab.experiment import Lab, Measurement, Table, combine
+from toruslab.experiment import Lab, Table
 
 from ._bounds import Bounds
+from ._chains import count_failures
+from ._noise import compute_on_keys
 
 
 def build(lab: Lab) -> Table:
@@ -12,24 +12,23 @@ def build(lab: Lab) -> Table:
         "Failures of an 8-bit table on set I1",
         "ν",
         protocol=(
-            "A key switch and a half-domain bootstrap of a random permutation, on inputs as noisy "
-            "as its outputs. The bound is the paper's, and the model is ours for our key."
+            "A half-domain bootstrap of a random permutation, and a key switch. One chain starts "
+            "at each of its inputs, and every trial's input is the output of a bootstrap. The "
+            "bound is the paper's, and the model is ours for our key."
         ),
     )
-    trials = lab.by_scale(smoke={0: 8}, quick={0: 128, 2: 128}, full=dict.fromkeys(range(5), 2**15))
-    for extension in range(5):
-        params = lab.params("ly23/I1", {"base": 256, "rotation.extension": extension})
-        row, bounds = str(extension), Bounds(params)
+    base = lab.by_scale(smoke=16, quick=256, full=256)
+    links = lab.by_scale(smoke=[2, 1], quick=[4, 0, 4, 0, 1], full=[128] * 5)
+    params = lab.params("ly23/I1", {"base": base})
+    rotations = base * (1 + sum(count << extension for extension, count in enumerate(links)))
+    counted = compute_on_keys(lab, count_failures, params, links, samples=1, rotations=rotations)
+    for extension, count in enumerate(links):
+        row = str(extension)
+        bounds = Bounds(params.with_settings({"rotation.extension": extension}))
         table.add(row, "Bound", bounds.half_domain_failure(bounds.bootstrap), "%")
-        if extension not in trials:
-            model = Measurement("ks-pbs", params).build().predict()
-            protocol = "For an average key, since none was made."
-            table.add(row, "Model", math.exp2(model.log2_failure), "%", protocol=protocol)
-            continue
-        counted = lab.measure(
-            Measurement("ks-pbs", params, ("correctness",), samples=trials[extension], key_sets=1)
-        )
-        table.add(row, "Model", combine(math.exp2, counted["predicted_log2_failure"]), "%")
-        table.add(row, "Measured", counted["failure_rate"], "%")
-        table.add(row, "Trials", counted["trials"], "count")
+        table.add(row, "Model", counted[f"predicted_{extension}"], "%")
+        if count:
+            table.add(row, "Measured", counted[f"rate_{extension}"], "%")
+            table.add(row, "Wrong", counted[f"wrong_{extension}"], "count")
+            table.add(row, "Trials", count * base, "count")
     return table

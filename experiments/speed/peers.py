@@ -10,9 +10,9 @@ from ._races import BATCH, race
 
 PROTOCOL = (
     "Medians of rounds in which both sides take turns on the same cores. TFHE-rs 1.8.2 has native "
-    "code, reused scratch space and huge pages. The floor is the larger of our key's bytes over the "
-    "bandwidth of memory and our operations over the peak rate, both measured before and after the "
-    "rounds; a key that partly stays in the cache can beat it. A batch has "
+    "code, reused scratch space and huge pages. The floor is the larger of our key's bytes over "
+    "the bandwidth of memory and our operations over the peak rate, both measured before and after "
+    "the rounds; a key that partly stays in the cache can beat it. A batch has "
     f"{BATCH} inputs a thread, and its time is one input's share."
 )
 SHAPES = dict(zip(("gate", "set1", "set2", "set3", "set4"), peers.STANDARD_SETS, strict=True))

@@ -1,0 +1,58 @@
+"""Our bootstraps on TFHE-rs's keys and ciphertexts. They run in a job through `lab.compute`."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+import toruslab as tl
+from toruslab import intervals, peers
+from toruslab.experiment import Context
+from toruslab.intervals import Estimate
+
+
+def cross_check(context: Context, params: tl.ParameterSet) -> dict[str, Estimate | float]:
+    """Both sides switch and bootstrap the same inputs, and TFHE-rs decrypts all the outputs."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        with peers.Peer("cross-check", params).start(folder=name, samples=context.samples) as peer:
+            # Our own secret keys are never used: both evaluation keys are given.
+            keys = tl.Keys(
+                params,
+                threads=context.threads,
+                kernel=context.kernel,
+                samples=_evaluation_keys(folder, params),
+            )
+            switch, identity = tl.KeySwitch.of(params), tl.Bootstrap(params, lambda digit: digit)
+            public = keys.public(switch, identity)
+            inputs = tl.Lwe(_words(folder / "inputs").reshape(context.samples, -1), keys.ring())
+            identity(switch(inputs, public), public).words.astype("<u8").tofile(folder / "outputs")
+            peer.ask("")
+        ours, theirs = (np.fromfile(folder / file, "<f8") for file in ("errors", "peer_errors"))
+
+    results: dict[str, Estimate | float] = {}
+    variances = []
+    for side, errors in (("ours", ours), ("peer", theirs)):
+        moments = (float(np.mean(errors**power)) for power in (2, 4))
+        variances.append(intervals.mean_square(len(errors), *moments))
+        results[f"{side}_variance"] = variances[-1]
+        results[f"{side}_wrong"] = int(np.count_nonzero(4 * int(params["base"]) * abs(errors) >= 1))
+    results["ratio"] = intervals.product(variances, [1, -1])
+    return results
+
+
+def _evaluation_keys(folder: Path, params: tl.ParameterSet) -> dict[str, NDArray[np.uint64]]:
+    """TFHE-rs holds the finest level first, and an RGSW sample by level before polynomial."""
+    polynomials, dimension = int(params["ring.rank"]) + 1, int(params["lwe.dimension"])
+    rotation = _words(folder / "rotation").reshape(
+        dimension, int(params["rotation.levels"]), polynomials, -1
+    )
+    switch = _words(folder / "keyswitch").reshape(
+        -1, int(params["keyswitch.levels"]), dimension + 1
+    )
+    return {"rotation": rotation[:, ::-1].swapaxes(1, 2), "keyswitch": switch[:, ::-1]}
+
+
+def _words(path: Path) -> NDArray[np.uint64]:
+    return np.fromfile(path, "<u8").astype(np.uint64)

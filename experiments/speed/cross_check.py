@@ -1,0 +1,33 @@
+"""TFHE-rs decrypts what we bootstrap from its keys and ciphertexts."""
+
+from toruslab import peers
+from toruslab.experiment import Lab, Table, Value, not_run
+
+from ._crossing import cross_check
+
+PROTOCOL = (
+    "TFHE-rs makes the keys and encrypts each digit in turn, on its default 4-bit set. Both sides "
+    "then run a key switch, the centred modulus switch and a bootstrap of the identity on the same "
+    "inputs, and TFHE-rs decrypts both sides' outputs. We never see its secret keys."
+)
+
+
+def build(lab: Lab) -> Table:
+    table = Table("Our bootstrap on TFHE-rs's keys", "Side", protocol=PROTOCOL)
+    samples = lab.by_scale(smoke=16, quick=2048, full=2**15)
+    absent = peers.missing()
+    params = lab.params("speed/tfhe_rs_4bit")
+    found = None
+    if not absent:
+        found = lab.compute(
+            cross_check, params, samples=samples, seconds=samples / 25, memory_bytes=2 << 30
+        )
+
+    def metric(name: str) -> Value:
+        return not_run("this machine", str(absent)) if found is None else found[name]
+
+    for row, side in (("toruslab", "ours"), ("TFHE-rs", "peer")):
+        table.add(row, "Wrong", metric(f"{side}_wrong"), "count")
+        table.add(row, "log2 σ of the output", metric(f"{side}_variance").log2_stddev(), "log2")
+    table.add("toruslab", "Variance over TFHE-rs's", metric("ratio"), "x")
+    return table
