@@ -76,7 +76,7 @@ def check_fits(task: Task, host: Host) -> None:
 
 
 def describe_keys(measurement: Measurement) -> str:
-    keys = measurement.build().keys
+    keys = [key for key in measurement.build().keys if key.held_bytes]
     return ", ".join(f"{key.name} {format_size(key.held_bytes)}" for key in keys) or "none"
 
 

@@ -31,8 +31,9 @@ def size_metrics(
         _core.run_trials(technique, store, 0, 1)
     sizes = {"key_bytes": sum(key.coefficient_bytes for key in technique.keys)}
     for key in technique.keys:
-        name = f"key_bytes.{key.name}"
-        sizes[name] = sizes.get(name, 0) + key.coefficient_bytes
+        if key.coefficient_bytes:  # The store also holds transforms, which are no keys.
+            name = f"key_bytes.{key.name}"
+            sizes[name] = sizes.get(name, 0) + key.coefficient_bytes
     sizes["seeded_key_bytes"] = sum(key.seeded_bytes for key in technique.keys)
     sizes["held_key_bytes"] = sum(key.held_bytes for key in technique.keys)
     sizes["ciphertext_bytes"] = technique.ciphertext_bytes

@@ -115,14 +115,9 @@ class VerticalPackingTechnique final : public Technique {
                                                     const LweSecretKey& lwe_key,
                                                     Context& context) const override {
     const ManyTables& tables = packing_.circuit_bootstrap().tables();
-    const int log2_modulus = steps.rotation->log2_modulus();
-    // `switched` adds the margin, less half of its step.
-    const auto step = static_cast<double>(tables.position(1) == 1 ? tables.capacity() : 1);
     std::vector<double> phases;
     for (const LweCiphertext& digit : steps.key_switch().apply_all(inputs, context)) {
-      const double turns =
-          std::ldexp(tables.switched(digit).phase(lwe_key) + (step / 2), -log2_modulus) -
-          tables.margin();
+      const double turns = tables.switched_phase(digit, lwe_key);
       phases.push_back(turns - std::floor(turns));
     }
     return phases;

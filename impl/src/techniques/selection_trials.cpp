@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "techniques/standard.h"
-#include "toruslab/techniques/trials.h"
+#include "techniques/trial_support.h"
 
 namespace toruslab {
 
@@ -14,10 +14,7 @@ SelectionCounts count_selection_failures(const Parameters& parameters, const Ste
                                          KeyStore& keys, const SelectionTrials& trials) {
   // Setting up a stream costs as much as a few trials.
   constexpr std::size_t kGroup = 64;
-  if (trials.count > kMaxTrials) {
-    refuse("out_of_range", trials.count, " trials were asked for, but one call runs at most ",
-           kMaxTrials, ".");
-  }
+  const std::size_t groups = round_up(checked_trials(trials.count), kGroup) / kGroup;
   const Bootstrap bootstrap(steps);
   Digits identity(parameters.size("base"));
   std::iota(identity.begin(), identity.end(), 0);
@@ -37,7 +34,7 @@ SelectionCounts count_selection_failures(const Parameters& parameters, const Ste
   std::atomic<std::uint64_t> surprises = 0;
 
   parallel_for(
-      round_up(trials.count, kGroup) / kGroup, trials.threads, [&](std::size_t group, int) {
+      groups, trials.threads, [&](std::size_t group, int) {
         Randomness randomness(seed, group, keys.options().kernel);
         Context context(public_keys);
         LweCiphertext input(ring, key.dimension());

@@ -3,18 +3,11 @@
 #include <cmath>
 #include <numbers>
 
-#include "toruslab/techniques/trials.h"
+#include "techniques/trial_support.h"
 
 namespace toruslab {
 
 namespace {
-
-std::size_t checked_real_trials(std::size_t count) {
-  if (count > kMaxTrials) {
-    refuse("out_of_range", count, " trials were asked for, but the limit is ", kMaxTrials, ".");
-  }
-  return count;
-}
 
 /// A fresh encryption of `message`, or else of a uniform one.
 LweCiphertext encrypt_real(const Parameters& parameters, KeyStore& keys, std::uint64_t trial,
@@ -30,10 +23,7 @@ LweCiphertext encrypt_real(const Parameters& parameters, KeyStore& keys, std::ui
 /// Runs body(trial, context) for each trial below `count`, with a context for each thread.
 void for_each_real_trial(const TorusBootstrap& method, KeyStore& keys, std::size_t count,
                          int threads, const std::function<void(std::size_t, Context&)>& body) {
-  const EvaluationKeys public_keys = keys.evaluation_keys(method.keys());
-  std::vector<Context> contexts;
-  contexts.reserve(static_cast<std::size_t>(checked_threads(threads)));
-  for (int thread = 0; thread < threads; ++thread) contexts.emplace_back(public_keys);
+  auto contexts = concurrent_contexts(keys.evaluation_keys(method.keys()), threads);
   parallel_for(count, threads, [&](std::size_t trial, int thread) {
     body(trial, contexts[static_cast<std::size_t>(thread)]);
   });
@@ -93,7 +83,7 @@ std::size_t spread_coefficient(std::size_t index, std::size_t size) {
 std::vector<double> evaluate_reals(const TorusBootstrap& method, const Parameters& parameters,
                                    KeyStore& keys, std::span<const double> inputs, int threads) {
   const LweSecretKey& key = keys.lwe_key(parameters.lwe_key());
-  std::vector<double> outputs(checked_real_trials(inputs.size()));
+  std::vector<double> outputs(checked_trials(inputs.size()));
   for_each_real_trial(method, keys, inputs.size(), threads, [&](std::size_t i, Context& context) {
     const std::vector input{encrypt_real(parameters, keys, i, inputs[i])};
     const LweCiphertext output = method.apply(input, context).front();
@@ -113,7 +103,7 @@ std::vector<NoiseTrace> trace_noise(const TorusBootstrap& method, const Paramete
   }
   const LweSecretKey& lwe_key = keys.lwe_key(parameters.lwe_key());
   const RingSecretKey& ring_key = keys.ring_key(method.rotation().ring_key());
-  std::vector<NoiseTrace> traces(checked_real_trials(count));
+  std::vector<NoiseTrace> traces(checked_trials(count));
   for_each_real_trial(method, keys, count, threads, [&](std::size_t trial, Context& context) {
     const std::vector input{encrypt_real(parameters, keys, first + trial)};
     const TorusBootstrap::Rotations prepared = method.prepare(input, context);
@@ -155,7 +145,7 @@ std::vector<double> modulus_switch_errors(const Steps& steps, const Parameters& 
                                           KeyStore& keys, std::size_t count) {
   const LweSecretKey& key = keys.lwe_key(parameters.lwe_key());
   const int log2_modulus = steps.rotation->log2_modulus();
-  std::vector<double> errors(checked_real_trials(count));
+  std::vector<double> errors(checked_trials(count));
   for (std::size_t trial = 0; trial < count; ++trial) {
     const SwitchedLwe zero =
         steps.modulus_switch->apply(encrypt_real(parameters, keys, trial, 0), log2_modulus, 0);

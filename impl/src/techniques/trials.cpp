@@ -2,16 +2,11 @@
 
 #include <algorithm>
 
+#include "techniques/trial_support.h"
+
 namespace toruslab {
 
 namespace {
-
-void require_trial_count(std::size_t count) {
-  if (count > kMaxTrials) {
-    refuse("out_of_range", count, " trials were asked for, but one call runs at most ", kMaxTrials,
-           ".");
-  }
-}
 
 Digits row(const Digits& digits, std::size_t index, std::size_t length) {
   const auto part = slice(std::span(digits), index, length);
@@ -19,6 +14,21 @@ Digits row(const Digits& digits, std::size_t index, std::size_t length) {
 }
 
 }  // namespace
+
+std::size_t checked_trials(std::size_t count) {
+  if (count > kMaxTrials) {
+    refuse("out_of_range", count, " trials were asked for, but one call runs at most ", kMaxTrials,
+           ".");
+  }
+  return count;
+}
+
+std::vector<Context> concurrent_contexts(const EvaluationKeys& keys, int count, int threads_each) {
+  std::vector<Context> contexts;
+  contexts.reserve(static_cast<std::size_t>(checked_threads(count)));
+  for (int i = 0; i < count; ++i) contexts.emplace_back(keys, threads_each);
+  return contexts;
+}
 
 Digits trial_input(const Technique& technique, const KeyStore& keys, std::uint64_t number) {
   Rng rng(keys.seed().derive("trial input"), number, keys.options().kernel);
@@ -40,9 +50,8 @@ Context::Counts count_operations(const Technique& technique, KeyStore& keys) {
 
 Trials run_trials(const Technique& technique, KeyStore& keys, std::uint64_t first,
                   std::size_t count, int threads) {
-  require_trial_count(count);
   const std::size_t digits = technique.input().digits;
-  Digits inputs(count * digits);
+  Digits inputs(checked_trials(count) * digits);
   parallel_for(count, threads, [&](std::size_t trial, int /*thread*/) {
     const Digits input = trial_input(technique, keys, first + trial);
     require_size("the number of digits in an input", input.size(), digits);
@@ -56,16 +65,12 @@ Trials run_trials_on(const Technique& technique, KeyStore& keys, std::uint64_t f
   const std::size_t input_digits = technique.input().digits;
   const Encoding output = technique.output();
   require_size("the number of input digits", inputs.size(), round_up(inputs.size(), input_digits));
-  const std::size_t count = inputs.size() / input_digits;
-  require_trial_count(count);
+  const std::size_t count = checked_trials(inputs.size() / input_digits);
   const std::size_t cells = count * output.digits;
   Trials trials{inputs, Digits(cells), Digits(cells), std::vector<double>(cells)};
 
-  const EvaluationKeys public_keys = keys.evaluation_keys(technique.keys());
+  auto contexts = concurrent_contexts(keys.evaluation_keys(technique.keys()), threads);
   const LweSecretKey& secret = technique.secret_key(output.key, keys);
-  std::vector<Context> contexts;
-  contexts.reserve(static_cast<std::size_t>(checked_threads(threads)));
-  for (int thread = 0; thread < threads; ++thread) contexts.emplace_back(public_keys);
 
   const std::size_t batch =
       std::clamp<std::size_t>(count / contexts.size(), 1, technique.batch_size());
