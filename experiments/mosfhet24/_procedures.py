@@ -36,9 +36,13 @@ ROWS = {
     "fdfb_c": Row("FDFB-C", "fdfb-chain", {}),
 }
 
+_WITH_BOTH_KEYS = ("cbs", "cbs_bml")
+"""The rows that need the public switch's key and the private one's. The others need one."""
+
 PROTOCOL = (
-    "Each time is the median of alternating rounds, on one thread. The private switch's three keys "
-    "fit in memory together, and alternate. The other rows are timed one storage at a time."
+    "Each time is the median of alternating rounds, on one thread. A row's three storages "
+    "alternate too, except in the first two circuit bootstraps: their two whole keys take 15 GiB, "
+    "so those are timed apart from the seeded ones."
 )
 
 Times = Mapping[tuple[str, str], Value]
@@ -76,8 +80,14 @@ def time_private_switch(lab: Lab) -> dict[tuple[str, str], Value]:
 def time_procedures(lab: Lab) -> Procedures:
     measurements = {(row, s): measurement(lab, row, s) for row in ROWS for s in STORAGES}
     seconds, on_spqlios = time_private_switch(lab), {}
-    for storage in STORAGES:
-        contenders = {(row, storage): measurements[row, storage] for row in ROWS if row != SWITCH}
+    with_one_key = [row for row in ROWS if row not in (SWITCH, *_WITH_BOTH_KEYS)]
+    # In this order each group keeps some keys of the one before it.
+    for rows, storages in (
+        (_WITH_BOTH_KEYS, SEEDED),
+        (with_one_key, STORAGES),
+        (_WITH_BOTH_KEYS, ("memory",)),
+    ):
+        contenders = {(row, s): measurements[row, s] for row in rows for s in storages}
         ours, control = time_with_spqlios(lab, contenders, _rounds(lab))
         seconds |= ours
         on_spqlios |= control

@@ -33,37 +33,34 @@ SelectionCounts count_selection_failures(const Parameters& parameters, const Ste
   std::atomic<std::uint64_t> failures = 0;
   std::atomic<std::uint64_t> surprises = 0;
 
-  parallel_for(
-      groups, trials.threads, [&](std::size_t group, int) {
-        Randomness randomness(seed, group, keys.options().kernel);
-        Context context(public_keys);
-        LweCiphertext input(ring, key.dimension());
-        Ciphertexts batch;
-        Digits entries;
-        const std::size_t end = std::min(trials.count, (group + 1) * kGroup);
-        for (std::size_t trial = group * kGroup; trial < end; ++trial) {
-          const std::uint64_t message = trial % digit.base();
-          key.encrypt_into(input.words(), ring, digit.encode(ring, message), trials.stddev,
-                           randomness);
-          const std::uint64_t slot =
-              steps.modulus_switch->apply(input, log2_modulus, offset).phase(key) >>
-              (log2_modulus - digit.log2_modulus());
-          if (slot != message) ++failures;
-          if (!trials.bootstrap) continue;
+  parallel_for(groups, trials.threads, [&](std::size_t group, int) {
+    Randomness randomness(seed, group, keys.options().kernel);
+    Context context(public_keys);
+    LweCiphertext input(ring, key.dimension());
+    Ciphertexts batch;
+    Digits entries;
+    const std::size_t end = std::min(trials.count, (group + 1) * kGroup);
+    for (std::size_t trial = group * kGroup; trial < end; ++trial) {
+      const std::uint64_t message = trial % digit.base();
+      key.encrypt_into(input.words(), ring, digit.encode(ring, message), trials.stddev, randomness);
+      const std::uint64_t slot =
+          steps.modulus_switch->apply(input, log2_modulus, offset).phase(key) >>
+          (log2_modulus - digit.log2_modulus());
+      if (slot != message) ++failures;
+      if (!trials.bootstrap) continue;
 
-          batch.push_back(input);
-          entries.push_back(slot < digit.base() ? slot
-                                                : (digit.base() - slot) % (2 * digit.base()));
-          if (batch.size() < kRotationBatch && trial + 1 < end) continue;
-          const auto outputs = bootstrap.select(batch, table.accumulator, digit.margin(), context);
-          for (std::size_t i = 0; i < outputs.size(); ++i) {
-            if (digit.decode(outputs[i].ring(), output_key.phase(outputs[i])) != entries[i])
-              ++surprises;
-          }
-          batch.clear();
-          entries.clear();
-        }
-      });
+      batch.push_back(input);
+      entries.push_back(slot < digit.base() ? slot : (digit.base() - slot) % (2 * digit.base()));
+      if (batch.size() < kRotationBatch && trial + 1 < end) continue;
+      const auto outputs = bootstrap.select(batch, table.accumulator, digit.margin(), context);
+      for (std::size_t i = 0; i < outputs.size(); ++i) {
+        if (digit.decode(outputs[i].ring(), output_key.phase(outputs[i])) != entries[i])
+          ++surprises;
+      }
+      batch.clear();
+      entries.clear();
+    }
+  });
   return {failures, surprises};
 }
 

@@ -46,8 +46,8 @@ Timer::Timer(std::shared_ptr<const Technique> technique, KeyStore& keys, int thr
   }
   // A technique may have no parallel part, so make sure here that the threads exist.
   parallel_for(static_cast<std::size_t>(threads), threads, [](std::size_t, int) {});
-  contexts_ = concurrent_contexts(keys.evaluation_keys(technique_->keys()),
-                                  batch > 1 ? threads : 1, batch > 1 ? 1 : threads);
+  contexts_ = concurrent_contexts(keys.evaluation_keys(technique_->keys()), batch > 1 ? threads : 1,
+                                  batch > 1 ? 1 : threads);
   const std::size_t together =
       std::clamp<std::size_t>(batch / contexts_.size(), 1, technique_->batch_size());
   for (std::size_t trial = 0; trial < round_up(kDistinctInputs, batch); ++trial) {
