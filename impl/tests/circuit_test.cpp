@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "support.h"
 
 namespace toruslab::test {
@@ -13,6 +15,10 @@ const Settings kCircuit = {{"torus_bits", 64},         {"lwe.dimension", 32},
 
 Settings circuit_settings(const Settings& changes) {
   Settings settings = changes;
+  // Sums modulo a 54-bit prime leave room for digits of 9 bits.
+  if (settings.contains("modulus_bits")) {
+    settings.insert({{"ringswitch.levels", 3}, {"ringswitch.log2_base", 9}});
+  }
   settings.insert(kCircuit.begin(), kCircuit.end());
   if (settings.contains("modulus_bits")) settings.erase("torus_bits");
   return settings;
@@ -56,7 +62,8 @@ TEST(VerticalPacking, OutputsAreInputsOnAnyThreads) {
   }
 }
 
-/// The errors are not Gaussian, so the chi-square interval is too narrow.
+/// The errors are not Gaussian, so the chi-square interval is too narrow. What is multiplied by the
+/// key's square also differs by a tenth from key to key, so several keys are used.
 TEST(CircuitBootstrap, NoiseIsWithinAQuarterOfTheModel) {
   const auto fine = [](Settings changes) {
     changes["circuit.log2_base"] = 10;
@@ -77,14 +84,16 @@ TEST(CircuitBootstrap, NoiseIsWithinAQuarterOfTheModel) {
       {"vertical-packing", fine({{"table.input_bits", 1}, {"base", 2}})}};
   for (const auto& [name, changes] : cases) {
     const auto technique = tiny_technique(name, circuit_settings(changes));
-    KeyStore keys(Seed::from_number(1), {.huge_pages = false});
-    const Trials trials = run_trials(*technique, keys, 0, 768);
-    std::vector<double> errors;
-    for (std::size_t i = 0; i < trials.errors.size(); i += technique->output().digits) {
-      errors.push_back(trials.errors[i]);
+    std::vector<double> scaled;
+    for (std::uint64_t seed = 1; seed <= 8; ++seed) {
+      KeyStore keys(Seed::from_number(seed), {.huge_pages = false});
+      const Trials trials = run_trials(*technique, keys, 0, 96);
+      const double predicted = technique->predict(technique->real_keys(keys)).noise.mean_square();
+      for (std::size_t i = 0; i < trials.errors.size(); i += technique->output().digits) {
+        scaled.push_back(trials.errors[i] / std::sqrt(predicted));
+      }
     }
-    const double predicted = technique->predict(technique->real_keys(keys)).noise.mean_square();
-    EXPECT_NEAR(mean_square(errors) / predicted, 1, 0.25) << name << " " << describe(changes);
+    EXPECT_NEAR(mean_square(scaled), 1, 0.25) << name << " " << describe(changes);
   }
 }
 
