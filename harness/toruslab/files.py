@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import tomllib
 import uuid
 from pathlib import Path
@@ -49,7 +50,11 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: is not valid TOML: {error}.") from error
+        # Quoting the line shows what an editor hides, such as a no-break space.
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1] if place else ""
+        shown = f" The line is {line!a:.100}." if line else ""
+        raise InputError(f"{path}: is not valid TOML: {error}.{shown}") from error
 
 
 def validated(model: type[_Model], content: object, where: object) -> _Model:

@@ -83,6 +83,7 @@ class TestRefusals:
         [
             (b"", "mine.toml"),
             (b"base = \n", "line 1"),
+            (b"\nbase =\xc2\xa04\n", r"The line is 'base =\xa04'"),
             (b"\0\1\2", "not a text file"),
             (b"# padding\n" * 10_000, "limit of 64.0 KiB"),
             (b"a = " + b"[" * 5000, "not valid TOML"),

@@ -4,7 +4,6 @@ import random
 
 import pytest
 
-from toruslab import table_files
 from toruslab.errors import InputError
 from toruslab.table_files import read_table
 
@@ -105,6 +104,9 @@ REFUSALS = {
     "010, 011, 012, 013": "line 1: 010 is octal",
     "{1, 010u}": "line 1: 010u is octal",
     "value,square\n0,1\n1,0": "line 1: needs one column named input",
+    "0,\n1,\n2,\n3,\n": "line 1: could be an input without its output",
+    '{"table": [NaN, 1]}': "line 1: 'NaN'",
+    '{"table": ["n/a", 1]}': "line 1: 'n/a'",
     "index,x\n0,1\n1,0": "line 1: needs one column named input",
 }
 
@@ -178,10 +180,58 @@ def test_bad_files_are_refused_with_the_line(read, text):
     ],
 )
 def test_the_limit_holds_in_every_form(read, monkeypatch, write):
-    monkeypatch.setattr(table_files, "MAX_ENTRIES", 256)
+    monkeypatch.setattr("toruslab.table_parsing.entries.MAX_ENTRIES", 256)
     assert read(write(range(256))).values == tuple(range(256))
     with pytest.raises(InputError, match="past the limit of 256 entries"):
         read(write(range(512)))
+
+
+@pytest.mark.parametrize(
+    ("start", "part", "limit"),
+    [
+        ("1\n", "z\n", "256 entries"),
+        ("x,y\n0,1\n", "é,!\n", "256 entries"),
+        ("[1,", "z,", "256 entries"),
+        ("[1", "(", "256 entries"),
+        ("", "z z z ", "1024 words"),
+        ("", "#\n\n", "1024 lines"),
+    ],
+)
+def test_a_long_file_without_numbers_is_refused_by_counting(read, monkeypatch, start, part, limit):
+    for name, most in (("MAX_ENTRIES", 256), ("MAX_LINES", 1024), ("MAX_WORDS", 1024)):
+        monkeypatch.setattr(f"toruslab.table_parsing.entries.{name}", most)
+    with pytest.raises(InputError, match=f"past the limit of {limit}"):
+        read(start + part * 1000)
+
+
+def random_file(generator, values):
+    """The table in a random one of the documented forms."""
+    pick = generator.choice
+    spell = pick([str, hex, bin, "0x{:02X}".format, "{}.0".format, '"{}"'.format])
+    comma = pick([",", ", ", ";", "\t", " ", " | "])
+    newline = pick(["\n", "\r\n", "\n\n", "  # 7, 8\n", " /* 1 */\n"])
+    words = [spell(value) for value in values]
+    width = pick([1, 4, 8, len(values)] if len(values) > 2 else [1])
+    rows = [words[at : at + width] for at in range(0, len(words), width)]
+    title = pick(["", "My table\n", "// 1 2 3\n"])
+    form = pick(["rows", "pairs", "array"])
+    if form == "array":
+        start, end = pick([("[", "]"), (f"int s[{len(values)}] = {{", "};"), ("s = (", ")")])
+        return title + start + f",{newline}".join(map(", ".join, rows)) + end
+    if form == "pairs":
+        rows = [[str(x), word] for x, word in enumerate(words)]
+        generator.shuffle(rows)
+        rows = pick([rows, [["x", "y"], *rows], [["out", "in"], *(row[::-1] for row in rows)]])
+    return title + newline.join(map(comma.join, rows))
+
+
+def test_random_tables_in_random_forms_are_read_exactly(read):
+    generator = random.Random(2)
+    for _ in range(500):
+        bits = generator.choice([1, 4, 8, 63])
+        values = tuple(generator.getrandbits(bits) for _ in range(2 << generator.randrange(5)))
+        text = random_file(generator, values)
+        assert read(text, generator.choice(["utf-8", "utf-16"])).values == values, text
 
 
 def test_damaged_files_are_read_or_refused(read):

@@ -219,3 +219,14 @@ def test_a_bad_row_is_refused_with_its_line(tmp_path, rows, message):
 @pytest.mark.parametrize(("ours", "shown"), [(2, True), (4, False)])
 def test_a_caveat_goes_with_a_reproduced_result(ours, shown):
     assert (judge(between(ours), caveat="Fitted.").reason == "Fitted.") == shown
+
+
+@pytest.mark.parametrize("note", ["OCR; Up to", "up\N{NO-BREAK SPACE}to", "up  to."])
+def test_a_qualifier_counts_however_it_was_typed(note):
+    assert Published("p/x", "2", "x", "ratio", note).is_marked("up to")
+
+
+def test_a_value_that_no_float_holds_is_refused(tmp_path):
+    (tmp_path / "p.csv").write_text(f"id,value,unit,kind\np/x,{'9' * 400},x,ratio\n")
+    with pytest.raises(InputError, match=r"line 2: .* write one number"):
+        read_published(tmp_path / "p.csv")

@@ -16,7 +16,7 @@ KINDS = ("analytic", "size", "statistical", "timing", "ratio", "parameter", "quo
 Qualifier = Literal["approximate", "up to", "lower bound", "upper bound"]
 
 _REQUIRED = ("id", "value", "unit", "kind")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?")
+_NUMBER = re.compile(r"[+-]?(\d{1,40}(\.\d{0,40})?|\.\d{1,40})([eE][+-]?\d{1,2})?")
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,8 @@ class Published:
         return self.kind not in ("parameter", "quoted")
 
     def is_marked(self, qualifier: Qualifier) -> bool:
-        return qualifier in (remark.strip().lower() for remark in self.note.split(";"))
+        remarks = (" ".join(remark.lower().split()) for remark in self.note.split(";"))
+        return qualifier in (remark.removesuffix(".") for remark in remarks)
 
 
 def read_published(path: Path) -> dict[str, Published]:
@@ -71,7 +72,7 @@ def _problem(number: Published, paper: str) -> str:
     if not number.id.startswith(f"{paper}/"):
         return f"is no id of this paper, which all start with {paper}/"
     if not _NUMBER.fullmatch(number.printed):
-        return f"has the value {number.printed!r}; write one number, such as 1570.5 or 1.7E-04"
+        return f"has the value {number.printed!r:.100}; write one number, such as 1570.5 or 1.7E-04"
     if number.kind not in KINDS:
         return f"has the kind {number.kind!r}; use one of {', '.join(KINDS)}"
     return ""

@@ -1,0 +1,1 @@
+"""The parts of `table_files.read_table`."""
