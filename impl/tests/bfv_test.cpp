@@ -10,7 +10,7 @@
 namespace toruslab::test {
 namespace {
 
-/// The rings of lfbs25/bfv_small, halved.
+/// The rings of lfbs25/bfv_small, halved, with a base that holds a whole digit in base 17.
 Parameters bfv_set(Settings changes = {}) {
   changes.insert({{"modulus_bits", 54},
                   {"base", 32},
@@ -131,10 +131,26 @@ TEST(Bfv, SlotsMoveToCoefficientsAndBack) {
     const auto slots = bench.run(
         [&](BfvEvaluator& on) { return bench.slots.to_slots(on.project(input, count), on); });
     EXPECT_EQ(bench.slots_of(slots), kept) << prime;
+    // From a fresh input: each transform's bound is loose by half a bit for each doubling of the
+    // slots, since it adds the deviations of its terms.
+    const BfvCiphertext fresh = bench.encrypt(bench.slots.encode(kept));
     const auto back =
-        bench.run([&](BfvEvaluator& on) { return bench.slots.to_coefficients(slots, on); });
+        bench.run([&](BfvEvaluator& on) { return bench.slots.to_coefficients(fresh, on); });
     EXPECT_EQ(bench.slots_of(back), bench.slots.decode(kept)) << prime;
   }
+}
+
+TEST(Bfv, DivisionByThePrimeIsExactAndGainsItsBits) {
+  BfvBench bench({{"bfv.degree", 256}, {"bfv.modulus_bits", 330}});
+  auto quotients = bench.random(256);
+  for (Word& value : quotients) value %= 17;
+  auto multiples = quotients;
+  for (Word& value : multiples) value *= 17;
+  const BfvCiphertext input = bench.encrypt(multiples);
+  const auto result = bench.run([&](BfvEvaluator& on) { return on.divide_by_prime(input); });
+  EXPECT_EQ(result.plain_modulus, 17);
+  EXPECT_EQ(bench.secret.decrypt(result), quotients);
+  EXPECT_NEAR(bench.secret.budget(result) - bench.secret.budget(input), std::log2(17), 1e-6);
 }
 
 TEST(Bfv, ThePolynomialsSatisfyTheirLemmas) {
@@ -287,6 +303,11 @@ TEST(Bfv, AShortChainIsRefusedWithTheBitsThatItLacks) {
           refused([&] { make({{"bfv.modulus_bits", advised - 30}}); }, {"chain_too_short"}));
     }
   }
+
+  // No advice names a value that would be refused in turn.
+  const BfvCiphertext hopeless{289, {}, {.log2_stddev = 1500}};
+  EXPECT_TRUE(refused([&] { require_chain(BfvParameters(bfv_set()), {&hopeless, 1}); },
+                      {"lacks 1513 bits", "limit is 2000"}));
 
   const Parameters set = bfv_set();
   const BfvRoundTrip trip(set, registry().steps(set), default_table(289));

@@ -14,7 +14,6 @@ namespace {
 
 /// Four primes of 45 bits, since the kernel takes none much narrower.
 constexpr int kLeastChainBits = 180;
-constexpr int kMostChainBits = 2000;
 
 /// Hands out the primes that the kernel can carry, each once.
 class PrimeSupply {
@@ -59,7 +58,7 @@ Schema BfvParameters::schema() {
   return {Key::power_of_two("bfv.degree", kMinDegree, kMaxDegree),
           Key::integer("bfv.prime", 2, 1 << kMaxPlainBits),
           Key::integer("bfv.exponent", 1, kMaxPlainBits).otherwise(1),
-          Key::integer("bfv.modulus_bits", kLeastChainBits, kMostChainBits),
+          Key::integer("bfv.modulus_bits", kLeastChainBits, kMaxModulusBits),
           Key::integer("bfv.special_primes", 1, 16).otherwise(1),
           Key::real("bfv.stddev", 0, 1 << 20).otherwise(3.2)};
 }

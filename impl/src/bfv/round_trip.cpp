@@ -78,9 +78,14 @@ void require_chain(const BfvParameters& parameters, std::span<const BfvCiphertex
   const double held = std::round(parameters.log2_modulus());
   const auto special =
       static_cast<double>(parameters.special().size() * BfvParameters::kMaxPrimeBits);
+  const double advised = held + lacking + special + 1;
+  const std::string remedy = advised <= BfvParameters::kMaxModulusBits
+                                 ? concat("Raise bfv.modulus_bits to ", advised, ".")
+                                 : concat("That takes bfv.modulus_bits = ", advised,
+                                          ", but the limit is ", BfvParameters::kMaxModulusBits,
+                                          ". Lower bfv.exponent, bfv.prime or bfv.special_primes.");
   refuse("chain_too_short", "the ciphertext modulus has ", held, " bits, but the circuit needs ",
-         held + lacking, ", so it lacks ", lacking, " bits. Raise bfv.modulus_bits to ",
-         held + lacking + special + 1, ".");
+         held + lacking, ", so it lacks ", lacking, " bits. ", remedy);
 }
 
 Schema BfvRoundTrip::schema() {

@@ -81,10 +81,11 @@ RoundTripTrial run_round_trips(const BfvRoundTrip& trip, const Parameters& param
                                std::size_t trips, int threads) {
   const BfvParameters& bfv = trip.parameters();
   require_table(table, bfv.plain_modulus(), bfv.plain_modulus());
+  Context context(keys.evaluation_keys(trip.keys()), threads);
   const RandomSlots input(bfv, trip.slots(), keys, number);
   RoundTripTrial trial{.inputs = input.values, .expected = input.values};
 
-  Context context(keys.evaluation_keys(trip.keys()), threads);
+  // From here to the decryption only `context` is used, which holds no secret.
   std::vector<std::vector<KeptStage>> kept;
   BfvCiphertext current = input.encrypted;
   while (kept.size() < trips) {

@@ -19,6 +19,7 @@ class BfvParameters {
   /// Of any plaintext modulus, also the larger one within a bootstrap.
   static constexpr int kMaxPlainBits = 30;
   static constexpr int kMaxPrimeBits = 56;
+  static constexpr int kMaxModulusBits = 2000;
 
   static Schema schema();
 
