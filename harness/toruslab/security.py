@@ -25,13 +25,17 @@ LINES = {
 }
 LEAST_DIMENSION = 450
 
+STANDARD_MODULUS_BITS = {1024: 27, 2048: 54, 4096: 109, 8192: 218, 16384: 438, 32768: 881}
+"""By degree, what the Homomorphic Encryption Standard allows a ternary key at 128 bits."""
+_STANDARD_STDDEV = 3.2
+
 # By block length, the dimension that lmss23 pairs with a binary key of 630, at the same noise.
 _BLOCK_DIMENSIONS = {1: 630, 2: 630, 3: 687, 4: 788}
 
 
 @dataclass(frozen=True)
 class Secret:
-    """One secret key of a set. Its noise is the setting `<section>.log2_sigma`."""
+    """One secret key of a set. It is binary, but for BFV's."""
 
     section: str
     dimension: int
@@ -47,6 +51,27 @@ class Secret:
             return self.dimension - self.in_blocks
         ratio = _BLOCK_DIMENSIONS[1] / _BLOCK_DIMENSIONS[self.block_length]
         return self.dimension - self.in_blocks * (1 - ratio)
+
+    @property
+    def is_ternary(self) -> bool:
+        return self.section == "bfv"
+
+    def log2_sigma(self, settings: Mapping[str, Value]) -> float | None:
+        """Its noise as a fraction of the modulus, if the settings give any."""
+        if self.is_ternary:
+            stddev = float(settings["bfv.stddev"])
+            return math.log2(stddev) - self.modulus_bits if stddev else -math.inf
+        given = settings.get(f"{self.section}.log2_sigma")
+        return None if given is None else float(given)
+
+    def reaches(self, bits: int, log2_sigma: float) -> bool:
+        """By the fit; or for a ternary key, which is no weaker, also by the standard's table."""
+        if self.is_ternary and bits <= 128 and self.dimension in STANDARD_MODULUS_BITS:
+            widest = STANDARD_MODULUS_BITS[self.dimension]
+            least = math.log2(_STANDARD_STDDEV) - self.modulus_bits
+            if self.modulus_bits <= widest and log2_sigma >= least:
+                return True
+        return log2_sigma >= self.least_log2_sigma(bits)
 
     def least_log2_sigma(self, bits: int) -> float:
         """Infinite below the dimension at which the fit starts."""
@@ -88,18 +113,17 @@ def secrets(settings: Mapping[str, Value]) -> list[Secret]:
             section = key.rpartition(".")[0]
             size = int(value) * int(settings.get(f"{section}.rank", 1))
             shares = section == "ring" and settings.get("keyswitch.compact", False)
-            found.append(Secret(section, size, bits, length, in_blocks if shares else 0))
+            own_bits = int(settings.get(f"{section}.modulus_bits", bits))
+            found.append(Secret(section, size, own_bits, length, in_blocks if shares else 0))
     return found
 
 
 def bracket(settings: Mapping[str, Value]) -> Bracket:
-    keys = [key for key in secrets(settings) if f"{key.section}.log2_sigma" in settings]
+    noises = {key: key.log2_sigma(settings) for key in secrets(settings)}
+    keys = {key: log2_sigma for key, log2_sigma in noises.items() if log2_sigma is not None}
 
     def reaches(bits: int) -> bool:
-        return all(
-            float(settings[f"{key.section}.log2_sigma"]) >= key.least_log2_sigma(bits)
-            for key in keys
-        )
+        return all(key.reaches(bits, log2_sigma) for key, log2_sigma in keys.items())
 
     return Bracket(
         max(filter(reaches, LINES), default=None),
@@ -130,9 +154,9 @@ def estimator_script(params: ParameterSet) -> str:
         f"print({params.name!a})",
     ]
     for key in secrets(params.settings):
-        if (log2_sigma := params.settings.get(f"{key.section}.log2_sigma")) is None:
+        if (log2_sigma := key.log2_sigma(params.settings)) is None:
             continue
-        distribution = "ND.Uniform(0, 1)"
+        distribution = "ND.Uniform(-1, 1)" if key.is_ternary else "ND.Uniform(0, 1)"
         lines.append("")
         if key.in_blocks:
             ones = key.in_blocks / (key.block_length + 1) + (key.dimension - key.in_blocks) / 2
