@@ -327,6 +327,7 @@ TEST(Bfv, RefusesWhatItCannotDo) {
   EXPECT_TRUE(refuses({{"bfv.prime", 16}}, {"not_a_prime", "13"}));
   EXPECT_TRUE(refuses({{"bfv.exponent", 9}}, {"plaintext_too_large"}));
   EXPECT_TRUE(refuses({{"bfv.exponent", 5}}, {"table_too_large", "at most 4"}));
+  EXPECT_TRUE(refuses({{"bfv.prime", 97}, {"bfv.exponent", 3}}, {"table_too_large", "at most 2"}));
   EXPECT_TRUE(refuses({{"bfv.special_primes", 7}}, {"bfv.special_primes", "at most 6"}));
   EXPECT_TRUE(refuses({{"bfv.degree", 256}, {"ring.degree", 512}}, {"bfv.degree", "512"}));
   EXPECT_TRUE(refuses({{"bfv.prime", 257}, {"bfv.exponent", 1}}, {"bfv.prime", "128"}));

@@ -76,8 +76,11 @@ def check_fits(task: Task, host: Host) -> None:
 
 
 def describe_keys(measurement: Measurement) -> str:
-    keys = [key for key in measurement.build().keys if key.held_bytes]
-    return ", ".join(f"{key.name} {format_size(key.held_bytes)}" for key in keys) or "none"
+    sizes: dict[str, int] = {}
+    for key in measurement.build().keys:
+        sizes[key.name] = sizes.get(key.name, 0) + key.held_bytes
+    parts = (f"{name} {format_size(size)}" for name, size in sizes.items() if size)
+    return ", ".join(parts) or "none"
 
 
 def keys_of(measurements: Iterable[Measurement], host: Host) -> dict[KeyId, int]:

@@ -13,7 +13,7 @@ namespace {
 
 /// A ciphertext leaves BFV with this budget, so that its error is slight beside the LWE switch's.
 constexpr double kLeavingBudget = 4;
-constexpr int kMaxIndexBits = 24;
+constexpr int kMaxIndexBits = TreePlan::kMaxInputBits;
 
 int bits_below(Word bound) { return static_cast<int>(std::bit_width(bound - 1)); }
 
