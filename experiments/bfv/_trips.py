@@ -1,6 +1,7 @@
 """Sends random slots through round trips with a random table."""
 
 import random
+import time
 
 from toruslab import _core, intervals
 from toruslab.experiment import Context, ParameterSet
@@ -16,6 +17,9 @@ def round_trips(context: Context, params: ParameterSet) -> dict[str, Estimate | 
     table = random.Random(context.seed).choices(range(size), k=size)
     trip = _core.BfvRoundTrip(params.checked(), table)
     keys = _core.KeyStore(context.seed, kernel=context.kernel)
+    start = time.perf_counter()
+    _core.Technique("bfv-lut", params.checked(), table).load_keys(keys)
+    keygen_seconds = time.perf_counter() - start
     trials = [trip.run(keys, number, TRIPS) for number in range(context.samples)]
 
     trips = [stages for trial in trials for stages in trial.stages]
@@ -26,6 +30,7 @@ def round_trips(context: Context, params: ParameterSet) -> dict[str, Estimate | 
         "wrong": slots - right,
         "fresh_budget": min(trial.fresh_budget for trial in trials),
         "seconds": intervals.median([sum(stage.seconds for stage in each) for each in trips]),
+        "keygen_seconds": keygen_seconds,
         "peak_memory_bytes": peak_memory_bytes(),
     }
     for place, stage in enumerate(trips[-1]):

@@ -2,7 +2,7 @@
 
 from toruslab.experiment import Lab, Table, not_run
 
-from ._races import has_seal, race_seal
+from ._seal import has_seal, race_seal
 
 # The degree, the bits of Q * P, and the primes of P. SEAL's P is always one prime.
 SHAPES = ((8192, 218, 1), (16384, 438, 1), (32768, 881, 1), (32768, 881, 4))
@@ -20,9 +20,9 @@ def build(lab: Lab) -> Table:
     table = Table(
         "A BFV product with relinearisation, against SEAL",
         "Degree, bits and special primes",
-        protocol="Two different ciphertexts modulo 289, through Python, in alternation on one core. "
-        "SEAL has primes of the same widths, of which one is special; with more, our ciphertexts "
-        "are shorter than its own. The budgets and the comparison are of (a · b + a)(X^5).",
+        protocol="Two different ciphertexts modulo 289, through Python, in alternation on one "
+        "core. SEAL has primes of the same widths, of which one is special; with more, our "
+        "ciphertexts are shorter than its own. The budgets and the comparison are of a · b + a.",
     )
     missing = not_run("this machine", "The Python package seal-python is not installed.")
     rounds = lab.by_scale(smoke=2, quick=7, full=31)

@@ -1,6 +1,6 @@
 """The time and the noise budget of each stage of a round trip from BFV through a table."""
 
-from toruslab.experiment import Figure, Lab, Measurement, Panel, ParameterSet, Table
+from toruslab.experiment import Figure, Lab, Measurement, Panel, Table
 
 from ._trips import TRIPS, round_trips
 
@@ -16,7 +16,8 @@ STAGES = {
     "coefficients_to_slots": "Coefficients to slots",
     "digit_removal": "Digit removal",
 }
-BINARY = {"bfv.prime": 2, "bfv.exponent": 8, "base": 16}
+_FLOPS_A_SECOND = 3e9  # Only for the plan's estimate.
+BINARY = {"bfv.prime": 2, "bfv.exponent": 8}
 
 
 def build(lab: Lab) -> tuple[Table, Figure]:
@@ -33,13 +34,15 @@ def build(lab: Lab) -> tuple[Table, Figure]:
     )
     panel = Panel("", "Stage", "Time", "ms", style="bars")
     for modulus, params in sets.items():
-        seconds = samples * (30 if lab.scale == "full" else 1)
+        technique = Measurement("bfv-lut", params).build()
+        key_bytes = sum(key.held_bytes for key in technique.keys)
         found = lab.compute(
             round_trips,
             params,
             samples=samples,
-            seconds=seconds,
-            memory_bytes=_need(params),
+            seconds=samples * TRIPS * technique.cost.flops / _FLOPS_A_SECOND,
+            # As much again as the keys, for the transforms and the results that are kept.
+            memory_bytes=(512 << 20) + 2 * key_bytes,
             timed=True,
         )
         time, budget = f"{modulus}: time", f"{modulus}: budget"
@@ -50,12 +53,11 @@ def build(lab: Lab) -> tuple[Table, Figure]:
             panel.add(modulus, row, found[f"seconds.{stage}"])
         table.add("Whole trip", time, found["seconds"], "ms")
         table.add("Fresh ciphertext", budget, found["fresh_budget"], "bits")
-        table.add("Whole trip", f"{modulus}: slots", found["slots"], "count")
-        table.add("Whole trip", f"{modulus}: wrong", found["wrong"], "count")
+        table.add("Key generation", time, found["keygen_seconds"], "ms")
+        total = f"{modulus}: total"
+        table.add("Decrypted", total, found["slots"], "slots")
+        table.add("Wrong", total, found["wrong"], "slots")
+        table.add("log2 of a trip's predicted failure", total, technique.predict().log2_failure)
+        table.add("Keys held", total, key_bytes, "MiB")
+        table.add("Peak memory of the process", total, found["peak_memory_bytes"], "MiB")
     return table, Figure("Where the time of a round trip goes", [panel])
-
-
-def _need(params: ParameterSet) -> int:
-    """The keys, and as much again for the transforms and the results that are kept."""
-    keys = Measurement("bfv-lut", params).build().keys
-    return (512 << 20) + 2 * sum(key.held_bytes for key in keys)

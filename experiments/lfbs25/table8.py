@@ -20,14 +20,19 @@ def printed(method: str, p: int, digits: int, r: int) -> tuple[float, float, flo
 
 
 def build(lab: Lab) -> Table:
+    # Only the secure set weighs BFV's products and the bootstraps as real sizes do.
+    is_full = lab.scale == "full"
+    chosen = "lfbs25/bfv_128" if is_full else "lfbs25/bfv_small"
     table = Table(
         "Digit extraction from BFV's slots",
         "p, ℓ, r and method",
         protocol="The paper prints only formulas. Ours are counted by rehearsing the circuit, and "
-        "timed for all slots on the insecure set lfbs25/bfv_small. The products of the bootstraps "
-        "are external products, and their time leaves out the way out of BFV, which every method "
-        "takes. Every result is decrypted and compared.",
+        f"timed for all slots on the {'' if is_full else 'insecure '}set {chosen}. The products of "
+        "the bootstraps are external products, and their time leaves out the way out of BFV, which "
+        "every method takes. Every result is decrypted and compared.",
         departures=[
+            "Our copy of Chen/Han's count of products is unclear about how far its root reaches. "
+            "We take (ℓ − r)(√((ℓ + r)/2) + (ℓ − r)/2) · 2√p, which is what Algorithm 8 gives.",
             "The paper counts N slots. A ring of degree N has one for p = 2, and eight for p = 17.",
             "A polynomial of degree d takes ⌈log2 d⌉ levels, so p = 17 takes 5 where the formulas "
             "have 4.09. For odd p the polynomials are odd, which saves products.",
@@ -40,8 +45,16 @@ def build(lab: Lab) -> Table:
         changes = {"bfv.prime": p, "bfv.exponent": digits}
         if lab.scale == "smoke":
             changes["bfv.degree"] = 256
-        params = lab.params("lfbs25/bfv_small", changes)
-        timed = lab.compute(time_extractions, params, r, samples=rounds, seconds=2, timed=True)
+        params = lab.params(chosen, changes)
+        timed = lab.compute(
+            time_extractions,
+            params,
+            r,
+            samples=rounds,
+            seconds=rounds * (4 if is_full else 0.2),
+            memory_bytes=(2048 if is_full else 512) << 20,
+            timed=True,
+        )
         for method, name in METHODS.items():
             row, counted = f"{p}, {digits}, {r}: {name}", extraction(params, method, r)
             table.add(row, "Slots", counted.slots, "count")

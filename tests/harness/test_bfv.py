@@ -1,0 +1,117 @@
+"""BFV against SEAL, its security, and `bfv-lut` from the command line."""
+
+import random
+import re
+
+import pytest
+
+from toruslab import _core
+from toruslab.experiment.papers import find_papers
+from toruslab.measure import Measurement
+from toruslab.measure.needs import describe_keys
+from toruslab.parameters import load_parameters
+from toruslab.security import STANDARD_MODULUS_BITS, bracket, estimator_script
+
+SMALL = ("--params", "lfbs25/bfv_small")
+TINY = {"bfv.degree": 256, "ring.degree": 256, "lwe.dimension": 8}
+SET_TINY = [part for key, value in TINY.items() for part in ("--set", f"{key}={value}")]
+
+
+@pytest.fixture(scope="module")
+def seal():
+    return pytest.importorskip("seal", reason="needs seal-python")
+
+
+def test_slots_sums_products_and_automorphisms_agree_with_seal(seal):
+    """SEAL has slots and automorphisms only for a prime that is 1 modulo twice the degree."""
+    degree, prime = 1024, 12289
+    text = find_papers()["bfv"].import_item("_seal")
+    changes = {"bfv.degree": degree, "bfv.prime": prime, "bfv.exponent": 1}
+    params = load_parameters("lfbs25/bfv_small").with_settings(
+        changes | {"bfv.modulus_bits": 218, "bfv.special_primes": 1}
+    )
+    ours = _core.Bfv(params.checked(), _core.KeyStore(1))
+    settings = seal.EncryptionParameters(seal.scheme_type.bfv)
+    settings.set_poly_modulus_degree(degree)
+    widths = sorted(modulus.bit_length() for modulus in ours.primes)
+    settings.set_coeff_modulus(seal.CoeffModulus.Create(degree, widths))
+    settings.set_plain_modulus(prime)
+    ring = seal.SEALContext(settings, True, seal.sec_level_type.none)
+    generator, theirs = seal.KeyGenerator(ring), seal.Evaluator(ring)
+    encryptor = seal.Encryptor(ring, generator.secret_key())
+    decryptor = seal.Decryptor(ring, generator.secret_key())
+    galois = generator.create_galois_keys()
+
+    assert ours.slots == degree
+    left, right = (random.Random(seed).sample(range(prime), degree) for seed in (1, 2))
+    plain = [seal.Plaintext(text.as_text(ours.encode(values))) for values in (left, right)]
+    # The two libraries order their slots differently.
+    assert sorted(seal.BatchEncoder(ring).decode(plain[0]) % prime) == sorted(left)
+
+    a, b = (ours.encrypt(ours.encode(values)) for values in (left, right))
+    x, y = map(encryptor.encrypt_symmetric, plain)
+    our_sum = ours.add(ours.multiply(a, b), a)
+    their_sum = theirs.multiply(x, y)
+    theirs.relinearize_inplace(their_sum, generator.create_relin_keys())
+    theirs.add_inplace(their_sum, x)
+    expected = [(u * v + u) % prime for u, v in zip(left, right, strict=True)]
+    assert ours.decode(ours.decrypt(our_sum)) == expected
+    for exponent in (3, 9, 2 * degree - 1):
+        our_image = ours.automorphism(our_sum, exponent)
+        their_image = theirs.apply_galois(their_sum, exponent, galois)
+        their_message = text.from_text(decryptor.decrypt(their_image).to_string(), degree)
+        assert ours.decrypt(our_image) == their_message
+    # SEAL's budget is in whole bits, and its keys are new on every run.
+    their_budget = decryptor.invariant_noise_budget(their_image)
+    assert ours.budget(our_image) == pytest.approx(their_budget, abs=3)
+
+
+def test_the_standards_table_is_seals(seal):
+    degrees = STANDARD_MODULUS_BITS.keys()
+    assert {n: seal.CoeffModulus.MaxBitCount(n) for n in degrees} == STANDARD_MODULUS_BITS
+
+
+def test_every_key_of_the_secure_set_reaches_its_claim():
+    params = load_parameters("lfbs25/bfv_128")
+    assert bracket(params.settings).reached == params.security.bits == 128
+    for key, value in (("modulus_bits", 882), ("degree", 16384), ("stddev", 3.1), ("stddev", 0)):
+        assert bracket({**params.settings, f"bfv.{key}": value}).reached is None
+    # Beyond the standard's table the fit decides, which starts at a deviation of 4.
+    assert bracket({**params.settings, "bfv.modulus_bits": 900, "bfv.stddev": 4}).reached == 112
+    assert "n=32768,\n    q=2**881,\n    Xs=ND.Uniform(-1, 1)" in estimator_script(params)
+    assert Measurement("bfv-lut", params).build().predict().log2_failure < -64
+
+
+def test_the_small_set_claims_no_security_and_says_so():
+    params = load_parameters("lfbs25/bfv_small")
+    assert params.security is None
+    assert params.description.startswith("INSECURE")
+
+
+def test_keys_of_one_name_are_described_once():
+    described = describe_keys(Measurement("bfv-lut", load_parameters("lfbs25/bfv_small")))
+    assert described.count("bfv_automorphisms") == 1
+
+
+@pytest.mark.parametrize("modulus", [(17, 2), (2, 8)])
+def test_a_users_table_is_evaluated(toruslab, tmp_path, modulus):
+    table = random.Random(3).choices(range(256), k=256)
+    path = tmp_path / "table.txt"
+    path.write_text("\n".join(map(str, table)))
+    chosen = ("--set", f"bfv.prime={modulus[0]}", "--set", f"bfv.exponent={modulus[1]}")
+    # The centred digits in base 17 carry between 8 and 9, and between 144 and 145.
+    inputs = [0, 8, 9, 144, 145, 255]
+    options = ("--lut", path, "--inputs", ",".join(map(str, inputs)), "--seed", 1, "--json")
+    record = toruslab("eval", "bfv-lut", *SMALL, *SET_TINY, *chosen, *options).json()
+    assert record["outputs"] == [table[x] for x in inputs]
+
+
+def test_a_short_chain_is_refused_with_a_remedy_that_works(toruslab):
+    def measure(bits):
+        options = ("--set", f"bfv.modulus_bits={bits}", "--probe", "correctness", "--samples", 1)
+        return toruslab("measure", "bfv-lut", *SMALL, *SET_TINY, *options, "--seed", 1, "--json")
+
+    pattern = r"has (\d+) bits, but the circuit needs (\d+), so it lacks (\d+) bits.* to (\d+)\.$"
+    held, needed, lacking, advised = map(int, re.search(pattern, measure(440).refusal()).groups())
+    assert held + lacking == needed
+    assert measure(advised).json()["metrics"]["wrong"]["value"] == 0
