@@ -134,13 +134,11 @@ def test_on_a_cluster_timings_get_jobs_of_their_own(project):
     assert [job.timed for job in project.plan(cluster=True).jobs.values()] == [True, False]
 
 
-def test_another_machine_times_again_but_can_redraw(project, monkeypatch):
-    verdicts = project.reproduce()
+def test_another_machine_times_again(project, monkeypatch):
+    project.reproduce()
     monkeypatch.setattr("platform.node", lambda: "another machine")
     assert requests(project.plan()) == 1
     assert project.plan(cluster=True).jobs == {}
-    assert project.reproduce(redraw=True) == verdicts
-    assert len(project.records()) == 4
 
 
 def test_a_papers_own_profile_limits_the_kernel_and_the_report_compares_the_machines(project):

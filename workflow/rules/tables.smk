@@ -5,6 +5,7 @@ rule tabulate:
         FOLDERS.stamp("tabulate", "{item}"),
     output:
         FOLDERS.cells("{item}"),
+        FOLDERS.ledger("{item}"),
     log:
         FOLDERS.log("tabulate", "{item}"),
     localrule: True

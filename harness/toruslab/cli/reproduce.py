@@ -7,6 +7,7 @@ import click
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from toruslab.errors import InputError
 from toruslab.experiment.lab import Scale
 from toruslab.judge.rules import Verdict
 from toruslab.judge.summary import count_verdicts
@@ -17,7 +18,7 @@ from toruslab.workflow.jobs import Job
 from toruslab.workflow.launch import Passed, estimated_seconds, launch, snakemake_log
 from toruslab.workflow.plan import Plan, install, is_sealed, make_plan, run_lock, seal
 from toruslab.workflow.settings import Settings
-from toruslab.workflow.steps import read_run, salvage
+from toruslab.workflow.steps import read_run, redraw, salvage
 
 _PASSED = "toruslab.snakemake_arguments"
 
@@ -58,6 +59,8 @@ class _Command(click.Command):
 def command(context: click.Context, /, out: Path, dry_run: bool, **options: Any) -> None:
     """Regenerate papers' tables and figures, and judge each published result."""
     passed = Passed.parse(context.meta[_PASSED])
+    if options["redraw"] and passed.arguments:
+        raise InputError("--redraw does not start Snakemake, so it takes nothing after --.")
     if options["cores"] is None:
         options["cores"] = passed.cores
     settings = Settings.of(options | {"cluster": passed.cluster})
@@ -70,21 +73,28 @@ def command(context: click.Context, /, out: Path, dry_run: bool, **options: Any)
         if waited:
             plan = make_plan(settings, folders)
         click.echo(_describe(plan), err=True)
-        install(plan, folders)
-        is_done = not passed.arguments and is_sealed(plan, folders)
-        succeeded = is_done or _run_with_progress(plan, folders, passed)
-        if passed.only_looks:
-            context.exit(0 if succeeded else 1)
-        if succeeded and not passed.arguments:
-            seal(plan, folders)
-        failures = [] if succeeded else _failures(plan, folders)
+        failures = redraw(plan, folders) if settings.redraw else _run(plan, folders, passed)
         _summarise(plan, folders)
     if failures:
         raise click.ClickException("\n  ".join(failures))
 
 
+def _run(plan: Plan, folders: RunFolders, passed: Passed) -> list[str]:
+    """Brings the outputs up to date, and returns a line on each failure."""
+    install(plan, folders)
+    is_done = not passed.arguments and is_sealed(plan, folders)
+    succeeded = is_done or _run_with_progress(plan, folders, passed)
+    if passed.only_looks:
+        raise click.exceptions.Exit(0 if succeeded else 1)
+    if succeeded and not passed.arguments:
+        seal(plan, folders)
+    return [] if succeeded else _failures(plan, folders)
+
+
 def _describe(plan: Plan) -> str:
     settings = plan.settings
+    if settings.redraw:
+        return f"Run {settings.run}: redrawing {', '.join(plan.papers)}. Nothing is measured."
     limits = f"{plan.cores} core{'s' * (plan.cores > 1)}, {format_size(plan.memory_bytes)}"
     lines = [
         f"Run {settings.run}: {', '.join(plan.papers)} at the {settings.scale} scale "

@@ -69,6 +69,9 @@ class RunFolders:
         """The share of a job that is done."""
         return self.work / "measure" / f"{job}.progress"
 
+    def ledger(self, item: str) -> Path:
+        return self.records / "ledgers" / f"{item}.json"
+
     def cells(self, item: str) -> Path:
         return self.work / "tabulate" / f"{item}.json"
 

@@ -18,12 +18,12 @@ from toruslab.files import write_atomically
 from toruslab.measure.measurement import digest
 from toruslab.workflow.folders import RunFolders, save, to_json
 from toruslab.workflow.jobs import Job, obstacle, pack
+from toruslab.workflow.ledger import Ledger, read_ledgers
 from toruslab.workflow.settings import Settings
 from toruslab.workflow.shelf import Shelf
 from toruslab.workflow.targets import Selection, select
 
 _NOT_ASKED = Gap("this machine", "This run did not ask for it.")
-_NO_RECORD = Gap("this machine", "The run has no record of it, and redrawing measures nothing.")
 
 _log = logging.getLogger(__name__)
 
@@ -38,6 +38,10 @@ class PlannedItem:
     jobs: list[str] = field(default_factory=list)
     gaps: dict[str, Gap] = field(default_factory=dict)
     stamps: dict[str, str] = field(default_factory=dict)
+    ledger: Ledger | None = None
+    """Only when redrawing."""
+    keeps_cells: bool = False
+    """Whether a redrawing must take the item's cells from its table, and not from the records."""
 
 
 @dataclass
@@ -58,13 +62,19 @@ class Plan:
 def make_plan(settings: Settings, folders: RunFolders) -> Plan:
     """Reads the experiments and the records, and writes nothing."""
     host = settings.host()
-    selections = select(settings)
+    ledgers = read_ledgers(folders) if settings.redraw else {}
+    selections = select(settings, ledgers)
     papers = [selection.paper.key for selection in selections]
     plan = Plan(settings, str(Path.cwd()), papers, host.cores, host.memory_bytes)
     for selection in selections:
+        if settings.redraw:
+            _plan_redrawing(plan, selection, ledgers, folders)
+            continue
         shelf = Shelf(folders.records, settings, settings.host(selection.paper.key))
         shelf.host.memory_bytes = min(shelf.host.memory_bytes, plan.memory_bytes)
         _plan_paper(plan, selection, shelf)
+    if settings.redraw and not plan.items:
+        raise InputError(f"the run {folders.run} has nothing of {', '.join(settings.targets)}.")
     if plan.items and all(item.error for item in plan.items.values()):
         raise InputError(next(iter(plan.items.values())).error)
     return plan
@@ -119,7 +129,7 @@ def is_sealed(plan: Plan, folders: RunFolders) -> bool:
 def _state(plan: Plan, folders: RunFolders) -> str:
     steps = (folders.work / step for step in ("tabulate", "judge", "report"))
     made = (path for top in (*steps, folders.tables, folders.figures) for path in top.rglob("*"))
-    paths = sorted(filter(Path.is_file, [*made, *folders.records.glob("*.json")]))
+    paths = sorted(filter(Path.is_file, [*made, *folders.records.rglob("*.json")]))
     times = [(str(path.relative_to(folders.root)), path.stat().st_mtime_ns) for path in paths]
     return digest([sorted(plan.items), times])
 
@@ -142,8 +152,8 @@ def _plan_paper(plan: Plan, selection: Selection, shelf: Shelf) -> None:
         gap = obstacle(request, shelf.host)
         if shelf.can_name(request) and not shelf.missing(request):
             plan.reused += len(request.members)
-        elif settings.redraw or id not in wanted:
-            gaps[id] = _NO_RECORD if settings.redraw else _NOT_ASKED
+        elif id not in wanted:
+            gaps[id] = _NOT_ASKED
         elif gap:
             gaps[id] = gap
             plan.left_out.append(f"{request}: {gap.reason}")
@@ -170,7 +180,7 @@ def _plan_paper(plan: Plan, selection: Selection, shelf: Shelf) -> None:
             source_digest(paper.folder / f"{name}.py"),
             [shelf.names(request) for request in available],
             [gap.reason for gap in item.gaps.values()],
-            [shelf.host.hardware.model_dump_json(), settings.cluster, settings.redraw],
+            [shelf.host.hardware.model_dump_json(), settings.cluster],
         ]
         item.stamps = {
             "tabulate": digest(
@@ -179,6 +189,23 @@ def _plan_paper(plan: Plan, selection: Selection, shelf: Shelf) -> None:
             "judge": digest([_data_digest(paper), _code_digest("judge", "report")]),
         }
         plan.items[draft.item.label] = item
+
+
+def _plan_redrawing(
+    plan: Plan, selection: Selection, ledgers: dict[str, Ledger], folders: RunFolders
+) -> None:
+    for name in selection.wanted:
+        draft = selection.drafts[name]
+        label, error = draft.item.label, draft.item.error
+        if ledger := ledgers.get(label):
+            # Requests change with an experiment's code, and with the kernels and peers at hand.
+            asks_otherwise = not error and not ledger.records.keys() <= draft.requests.keys()
+            plan.items[label] = PlannedItem(
+                has_figure=draft.item.figure is not None,
+                error=error,
+                ledger=ledger,
+                keeps_cells=asks_otherwise and folders.judged(label).exists(),
+            )
 
 
 def _data_digest(paper: Paper) -> str:

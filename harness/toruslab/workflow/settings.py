@@ -37,7 +37,7 @@ class Settings(BaseModel):
     shard_seconds: float = Field(1800, gt=0)
     """Trials that would take one core longer than this are split."""
     redraw: bool = False
-    """Whether to measure nothing, and take records from any machine and any source."""
+    """Whether to measure nothing, and take the records and options that the run last used."""
     cluster: bool = False
     """Whether other machines measure, so that this one's limits and identity do not count."""
 

@@ -80,7 +80,7 @@ class Shelf:
 
     def _load(self, request: Request) -> list[Record] | None:
         if request.id not in self._found:
-            if self._settings.cluster or self._settings.redraw:
+            if self._settings.cluster:
                 self._found[request.id] = self._latest_from_anywhere(request)
             else:
                 self._found[request.id] = self.store.load(cast(Task, request), self.host)
@@ -98,7 +98,7 @@ class Shelf:
                 _log.warning("%s It is left out.", error)
                 continue
             one_session = len({record.timing and record.timing.session for record in records}) == 1
-            if one_session and (self._settings.redraw or self._is_current(request, records)):
+            if one_session and self._is_current(request, records):
                 candidates.append(records)
         return max(candidates, key=lambda records: records[0].finished, default=None)
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from snakemake_interface_common.exceptions import WorkflowError
 
-from toruslab.errors import BAD_INPUT
+from toruslab.errors import BAD_INPUT, InputError
 from toruslab.workflow.folders import RunFolders, load
 from toruslab.workflow.launch import FRONT_VARIABLE, RUN_VARIABLE, is_remote, parse_snakemake
 from toruslab.workflow.lifetime import die_with
@@ -37,6 +37,8 @@ class Run:
             die_with(int(os.environ[FRONT_VARIABLE]))
         try:
             settings = Settings.of(self._options(config) if self._planned_here else config)
+            if settings.redraw:
+                raise InputError("redrawing needs no Snakemake: use `toruslab reproduce --redraw`.")
             self.folders = RunFolders(os.environ.get(RUN_VARIABLE, settings.run))
             if self._planned_here:
                 self._held.enter_context(run_lock(self.folders))
@@ -65,6 +67,7 @@ class Run:
         return [
             *map(self.folders.manifest, self.plan.jobs),
             *map(self.folders.cells, self.plan.items),
+            *map(self.folders.ledger, self.plan.items),
             *(path for label in self.plan.items for path in self.tables(label)),
             *self.all_figures(),
             self.folders.verdicts,

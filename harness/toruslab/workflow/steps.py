@@ -1,5 +1,6 @@
 """The steps after measuring: tabulate, judge, plot and report."""
 
+import logging
 from collections.abc import Collection, Sequence
 
 from toruslab.experiment.item import Item
@@ -17,9 +18,14 @@ from toruslab.report.markdown import to_markdown
 from toruslab.report.spreadsheets import table_csv, verdicts_csv
 from toruslab.workflow import tabulate as experiments
 from toruslab.workflow.folders import DamagedFileError, RunFolders, load, save
+from toruslab.workflow.ledger import Ledger
 from toruslab.workflow.measuring import Manifest
 from toruslab.workflow.plan import Plan
 from toruslab.workflow.shelf import Shelf
+
+_NO_RECORD = Gap("this machine", "The run has no record of it, and redrawing measures nothing.")
+
+_log = logging.getLogger(__name__)
 
 
 def tabulate(plan: Plan, folders: RunFolders, label: str) -> None:
@@ -88,7 +94,7 @@ def salvage(plan: Plan, folders: RunFolders) -> list[str]:
             outputs["plot"] = folders.figure(label, "png")
         step = next((step for step, path in outputs.items() if not path.exists()), None)
         if blocked or step:
-            error = _salvage_item(plan, folders, label)
+            error = _remake_item(plan, folders, label)
             if error:
                 log = "" if blocked or not step else f" See {folders.log(step, label)}"
                 failures.append(f"{label} failed: {error.rstrip('.')}.{log}")
@@ -96,7 +102,14 @@ def salvage(plan: Plan, folders: RunFolders) -> list[str]:
     return failures
 
 
-def _salvage_item(plan: Plan, folders: RunFolders, label: str) -> str:
+def redraw(plan: Plan, folders: RunFolders) -> list[str]:
+    """Runs every step but measuring, in this process. Returns a line on each failure."""
+    errors = {label: _remake_item(plan, folders, label) for label in plan.items}
+    report(plan, folders)
+    return [f"{label} failed: {error.rstrip('.')}." for label, error in errors.items() if error]
+
+
+def _remake_item(plan: Plan, folders: RunFolders, label: str) -> str:
     key, _, name = label.partition("/")
     paper = find_papers()[key]
     folders.cells(label).unlink(missing_ok=True)
@@ -119,6 +132,8 @@ def _salvage_item(plan: Plan, folders: RunFolders, label: str) -> str:
 
 def _fill_in(plan: Plan, folders: RunFolders, label: str) -> Item:
     planned = plan.items[label]
+    if planned.ledger:
+        return _recall(plan, folders, label, planned.ledger)
     key, _, name = label.partition("/")
     shelf = Shelf(folders.records, plan.settings, plan.settings.host(key))
     gaps = dict(planned.gaps)
@@ -129,18 +144,45 @@ def _fill_in(plan: Plan, folders: RunFolders, label: str) -> Item:
             log = RunFolders(folders.run).log("measure", job)
             failure = Gap("unexplained", f"Its job failed. See {log}.")
             gaps = dict.fromkeys(plan.jobs[job].requests, failure) | gaps
+    missing: dict[str, Gap] = {}
 
     def look_up(request: Request) -> Sequence[Record] | Gap:
         if request.id not in planned.gaps and (records := shelf.find(request)):
             return records
         for part in (request, *shelf.missing(request)) if request.id not in gaps else [request]:
             if part.id in gaps:
-                return gaps[part.id]
+                return missing.setdefault(request.id, gaps[part.id])
         raise ValueError(f"{request} was not planned. Requests must not depend on results")
 
     item = experiments.tabulate(find_papers()[key], name, plan.settings, shelf.host, look_up)
     if planned.error:
         raise ValueError(planned.error)
+    save(folders.ledger(label), Ledger.of(item, missing))
+    return item
+
+
+def _recall(plan: Plan, folders: RunFolders, label: str, ledger: Ledger) -> Item:
+    """The item from the records that its ledger names, whichever machine and source made them."""
+    if plan.items[label].keeps_cells:
+        _log.warning(
+            "%s now asks for other measurements than the run made, so its table keeps its values.",
+            label,
+        )
+        return load(JudgedItem, folders.judged(label)).item
+
+    def look_up(request: Request) -> Sequence[Record] | Gap:
+        try:
+            names = ledger.records.get(request.id, [])
+            records = [read_record(folders.records / name) for name in names]
+        except DamagedRecordError as error:
+            _log.warning("%s It is left out.", error)
+            records = []
+        return records or ledger.gaps.get(request.id, _NO_RECORD)
+
+    key, _, name = label.partition("/")
+    settings = ledger.applied_to(plan.settings)
+    item = experiments.tabulate(find_papers()[key], name, settings, plan.settings.host(), look_up)
+    item.hardware_differences = ledger.hardware_differences
     return item
 
 

@@ -1,10 +1,12 @@
 """Turns `PAPER`, `PAPER/ITEM` and `ID` into items and the requests to measure for them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from toruslab.errors import InputError, unknown_name
 from toruslab.experiment.lab import request_id
 from toruslab.experiment.papers import DEFAULT_PAPERS, Paper, find_papers, unknown_paper
+from toruslab.workflow.ledger import Ledger
 from toruslab.workflow.settings import Settings
 from toruslab.workflow.tabulate import Draft, draft, failed_item
 
@@ -31,15 +33,16 @@ class Selection:
         raise InputError(" ".join([f"no experiment gives {id}.", *errors[:1]]))
 
 
-def select(settings: Settings) -> list[Selection]:
+def select(settings: Settings, ledgers: Mapping[str, Ledger]) -> list[Selection]:
+    """To redraw a run, `ledgers` give its items and the options of each."""
     papers = find_papers()
     selections: dict[str, Selection] = {}
-    for target in settings.targets or DEFAULT_PAPERS:
+    for target in settings.targets or ledgers or DEFAULT_PAPERS:
         key, _, rest = target.rstrip("/").partition("/")
         if key not in papers:
             raise unknown_paper(key, papers)
         if key not in selections:
-            selections[key] = Selection(papers[key], _drafts(papers[key], settings))
+            selections[key] = Selection(papers[key], _drafts(papers[key], settings, ledgers))
         selection = selections[key]
         if not rest or rest in selection.drafts:
             for name in [rest] if rest else selection.drafts:
@@ -53,8 +56,11 @@ def select(settings: Settings) -> list[Selection]:
     return list(selections.values())
 
 
-def _drafts(paper: Paper, settings: Settings) -> dict[str, Draft]:
-    drafts = {name: draft(paper, name, settings) for name in paper.item_names}
+def _drafts(paper: Paper, settings: Settings, ledgers: Mapping[str, Ledger]) -> dict[str, Draft]:
+    drafts = {}
+    for name in paper.item_names:
+        ledger = ledgers.get(f"{paper.key}/{name}")
+        drafts[name] = draft(paper, name, ledger.applied_to(settings) if ledger else settings)
     lines: dict[str, str] = {}
     for name, planned in drafts.items():
         for cell in planned.item.table.cells:
