@@ -127,6 +127,9 @@ TEST(KeySwitch, SignedDigitsMatchTheModelOnOneKey) {
       {},
       {{"lwe.log2_sigma", -30}},
       {{"torus_bits", 64}, {"lwe.log2_sigma", -14}},
+      // The least noise with which the key is held in 32 bits, and too little for that.
+      {{"torus_bits", 64}, {"lwe.log2_sigma", -27.5}, {"keyswitch.levels", 11}},
+      {{"torus_bits", 64}, {"lwe.log2_sigma", -40}, {"keyswitch.levels", 15}},
       {{"torus_bits", 64}, {"keyswitch.modulus_bits", 16}, {"lwe.log2_sigma", -15}},
       {{"modulus_bits", 54}, {"keyswitch.levels", 5}},
       {{"keyswitch.levels", 12}, {"keyswitch.log2_base", 1}, {"lwe.log2_sigma", -13}},
@@ -171,10 +174,20 @@ TEST(KeySwitch, UnsignedDigitsMatchTheModelOverKeys) {
   }
 }
 
+TEST(KeySwitch, TakesHalfTheMemoryWhereItsNoiseHidesTheRounding) {
+  const auto held = [](double log2_sigma) {
+    const Settings changes = {
+        {"torus_bits", 64}, {"lwe.dimension", 47}, {"lwe.log2_sigma", log2_sigma}};
+    return tiny_technique("keyswitch", changes)->keys().front().size.held_bytes;
+  };
+  EXPECT_EQ(2 * held(-27.5), held(-28));
+}
+
 TEST(KeySwitch, EveryKernelGivesTheSameWords) {
   for (const Settings& changes :
        std::vector<Settings>{{},
                              {{"torus_bits", 64}},
+                             {{"torus_bits", 64}, {"lwe.log2_sigma", -40}},
                              {{"keyswitch.method", "lookup"}},
                              {{"torus_bits", 64}, {"keyswitch.method", "lookup"}}}) {
     const auto technique = tiny_technique("keyswitch", changes);

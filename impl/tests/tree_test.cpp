@@ -199,8 +199,9 @@ TEST(MultiValue, NoiseMatchesModel) {
     for (const bool spread : {false, true}) {
       settings["multivalue.spread"] = spread;
       SCOPED_TRACE(describe(settings));
-      EXPECT_TRUE(
-          noise_matches_model(*tiny_technique("multi-value", settings, Digits{0, 3, 1, 3}), 1024));
+      // The model knows a key's weight, but truncation's error also follows where its ones lie.
+      EXPECT_TRUE(noise_matches_model(*tiny_technique("multi-value", settings, Digits{0, 3, 1, 3}),
+                                      64, 16));
     }
   }
 }

@@ -31,10 +31,10 @@ TORUSLAB_INLINE void with_radix(std::size_t radix, const Body& body) {
 
 /// The first pass. `source(point)` gives the vector of coefficients that starts at a point.
 template <std::size_t Radix, class Source>
-void first_pass(const Pass& pass, const Source source, double* spectrum, Stream& shared) {
+void first_pass(const Pass& pass, const Source source, double* spectrum, SplitStream& shared) {
   const HeldTwiddles<Radix> twiddles(pass.twiddles);
   const std::size_t span = pass.size / Radix;
-  Stream stream = shared;
+  SplitStream stream = shared;
   for (std::size_t point = 0; point < span; point += kLanes) {
     stream.advance<kPrefetches<Radix>>();
     forward_butterfly<Radix>(
@@ -45,7 +45,7 @@ void first_pass(const Pass& pass, const Source source, double* spectrum, Stream&
 }
 
 template <class Source>
-void first_pass(const Plan& plan, const Source& source, double* spectrum, Stream& stream) {
+void first_pass(const Plan& plan, const Source& source, double* spectrum, SplitStream& stream) {
   with_radix(plan.passes[0].radix, [&]<std::size_t Radix>(Constant<Radix>) {
     first_pass<Radix>(plan.passes[0], source, spectrum, stream);
   });
@@ -53,10 +53,10 @@ void first_pass(const Plan& plan, const Source& source, double* spectrum, Stream
 
 /// The inverse of the first pass. `sink(point, value)` takes the coefficients, times `points`.
 template <std::size_t Radix, class Sink>
-void last_pass(const Pass& pass, double* spectrum, const Sink sink, Stream& shared) {
+void last_pass(const Pass& pass, double* spectrum, const Sink sink, SplitStream& shared) {
   const HeldTwiddles<Radix> twiddles(pass.twiddles);
   const std::size_t span = pass.size / Radix;
-  Stream stream = shared;
+  SplitStream stream = shared;
   for (std::size_t point = 0; point < span; point += kLanes) {
     stream.advance<kPrefetches<Radix>>();
     backward_butterfly<Radix>(Strided{spectrum + (2 * point), 2 * span}, twiddles,
@@ -68,7 +68,7 @@ void last_pass(const Pass& pass, double* spectrum, const Sink sink, Stream& shar
 }
 
 template <class Sink>
-void last_pass(const Plan& plan, double* spectrum, const Sink& sink, Stream& stream) {
+void last_pass(const Plan& plan, double* spectrum, const Sink& sink, SplitStream& stream) {
   with_radix(plan.passes[0].radix, [&]<std::size_t Radix>(Constant<Radix>) {
     last_pass<Radix>(plan.passes[0], spectrum, sink, stream);
   });
@@ -83,12 +83,12 @@ struct Rows {
 };
 
 template <std::size_t Radix, bool Forward>
-void inner_pass(const Pass& pass, std::size_t block, const Rows rows, Stream& shared) {
+void inner_pass(const Pass& pass, std::size_t block, const Rows rows, SplitStream& shared) {
   const HeldTwiddles<Radix> twiddles(pass.twiddles + (block * 2 * (Radix - 1)));
   const std::size_t span = 2 * pass.size / Radix;
   const std::size_t count = Forward ? rows.forward_count : rows.backward_count;
   double* row = rows.data + (2 * block * pass.size);
-  Stream stream = shared;
+  SplitStream stream = shared;
   for (std::size_t r = 0; r < count; ++r, row += rows.stride) {
     for (double* at = row; at != row + span; at += kComplexDoubles) {
       stream.advance<kPrefetches<Radix>>();
@@ -107,7 +107,7 @@ void inner_pass(const Pass& pass, std::size_t block, const Rows rows, Stream& sh
 /// `leaves(first, end)` works between the two directions.
 template <class Leaves>
 void descend(const Plan& plan, std::size_t depth, std::size_t block, const Rows& rows,
-             Stream& stream, const Leaves& leaves) {
+             SplitStream& stream, const Leaves& leaves) {
   const std::size_t first = block * plan.passes[depth].radix;
   const std::size_t end = first + plan.passes[depth].radix;
   if (depth + 1 == plan.pass_count) {

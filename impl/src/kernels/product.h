@@ -28,7 +28,7 @@ TORUSLAB_INLINE double key_scale(const std::byte* key) { return load<double>(key
 /// The sum over rows of digits times key, on one leaf.
 template <bool Fixed>
 TORUSLAB_INLINE void row_products(Complex (&sum)[kLanes], const double* digits,
-                                  const std::byte* key, std::size_t rows) {
+                                  const std::byte* key, std::size_t rows, SplitStream& stream) {
   using Format = KeyFormat<Fixed>;
   TORUSLAB_UNROLL
   for (std::size_t v = 0; v < kLanes; ++v) {
@@ -38,6 +38,7 @@ TORUSLAB_INLINE void row_products(Complex (&sum)[kLanes], const double* digits,
   for (std::size_t row = 1; row < rows; ++row) {
     digits += kLeafDoubles;
     key += Format::kLeafBytes;
+    stream.advance<SplitStream::kWays>();
     TORUSLAB_UNROLL
     for (std::size_t v = 0; v < kLanes; ++v) {
       sum[v] = mul_add(load_complex(digits + (v * kComplexDoubles)),
@@ -71,7 +72,8 @@ TORUSLAB_INLINE void monomial_factor(const Plan& plan, std::size_t leaf, const F
 
 /// The prefetches for one vector of each of `terms` keys.
 constexpr std::size_t term_prefetches(std::size_t terms, bool fixed) {
-  return ((terms * (fixed ? 1 : 2) * kVectorBytes) + kCacheLine - 1) / kCacheLine;
+  return SplitStream::issued(((terms * (fixed ? 1 : 2) * kVectorBytes) + kCacheLine - 1) /
+                             kCacheLine);
 }
 
 /// On one leaf, each output's sum over rows of digits times the sum of `Terms` keys. A vector's
@@ -79,7 +81,7 @@ constexpr std::size_t term_prefetches(std::size_t terms, bool fixed) {
 template <bool Fixed, std::size_t Terms>
 TORUSLAB_INLINE void summed_products(const Plan& plan, const ProductShape& shape,
                                      const ProductCall& call, std::size_t leaf, double* totals,
-                                     Stream& stream) {
+                                     SplitStream& stream) {
   using Format = KeyFormat<Fixed>;
   const std::size_t rows = shape.inputs * shape.levels;
   const std::size_t outputs = shape.polynomials;
@@ -123,7 +125,7 @@ constexpr std::size_t kLeafPrefetches = 2 * kPrefetches<kLanes>;
 /// The work between the two directions: finish each row's leaf, multiply, and start the inverses.
 template <bool Fixed, std::size_t Terms>
 void multiply_leaves(const Plan& plan, const ProductShape& shape, const ProductCall& call,
-                     std::size_t first, std::size_t end, Stream& shared) {
+                     std::size_t first, std::size_t end, SplitStream& shared) {
   using Format = KeyFormat<Fixed>;
   const std::size_t outputs = shape.polynomials;
   const std::size_t rows = shape.inputs * shape.levels;
@@ -131,7 +133,7 @@ void multiply_leaves(const Plan& plan, const ProductShape& shape, const ProductC
   const std::size_t output_bytes = rows * Format::kLeafBytes;
   double* const digits = call.leaves;
   double* const totals = digits + (rows * kLeafDoubles);
-  Stream stream = shared;
+  SplitStream stream = shared;
 
   for (std::size_t index = first; index < end; ++index) {
     const Leaf leaf(plan, index);
@@ -151,7 +153,8 @@ void multiply_leaves(const Plan& plan, const ProductShape& shape, const ProductC
         leaf.backward(Strided{totals + (output * kLeafDoubles), kComplexDoubles}, result);
       } else {
         Complex sum[kLanes];
-        row_products<Fixed>(sum, digits, call.key + key_offset + (output * output_bytes), rows);
+        row_products<Fixed>(sum, digits, call.key + key_offset + (output * output_bytes), rows,
+                            stream);
         leaf.backward(Registers{sum}, result);
       }
     }
@@ -166,23 +169,28 @@ constexpr decltype(&multiply_leaves<Fixed, 0>) kMultiplyLeaves[kTermsAtOnce + 1]
     multiply_leaves<Fixed, 3>, multiply_leaves<Fixed, 4>};
 
 /// Spreads the upcoming bytes over all the prefetches of one product.
-inline Stream read_ahead(const Plan& plan, const ProductShape& shape, const ProductCall& call) {
-  const std::size_t transforms = (shape.inputs * shape.levels) + shape.polynomials;
+inline SplitStream read_ahead(const Plan& plan, const ProductShape& shape,
+                              const ProductCall& call) {
+  const std::size_t rows = shape.inputs * shape.levels;
+  const std::size_t in_products =
+      call.factors.count == 0
+          ? (rows - 1) * SplitStream::kWays
+          : rows * kLanes * term_prefetches(call.factors.count, shape.fixed_key);
   const std::size_t leaves = plan.points / kLeafPoints;
   const std::size_t prefetches =
-      (transforms * (prefetches_in_passes(plan) + (leaves * kLeafPrefetches))) +
-      (shape.inputs * shape.levels * shape.polynomials * leaves * kLanes *
-       term_prefetches(call.factors.count, shape.fixed_key));
+      ((rows + shape.polynomials) * (prefetches_in_passes(plan) + (leaves * kLeafPrefetches))) +
+      (shape.polynomials * leaves * in_products);
   const std::size_t stride = (call.upcoming_bytes + prefetches - 1) / prefetches;
-  return {call.upcoming_bytes != 0 ? call.upcoming : call.key,
-          stride < kCacheLine ? stride : kCacheLine};
+  return {{call.upcoming_bytes != 0 ? call.upcoming : call.key,
+           stride < kCacheLine ? stride : kCacheLine},
+          call.upcoming_bytes / SplitStream::kWays};
 }
 
 template <class Layout, bool Reduce>
 void product_in(const Plan& plan, const ProductShape& shape, const ProductCall& call) {
   const std::size_t length = plan.points * Layout::kLanesPerPoint;
   const Rows rows{call.rows, shape.row_stride, shape.inputs * shape.levels, shape.polynomials};
-  Stream stream = read_ahead(plan, shape, call);
+  SplitStream stream = read_ahead(plan, shape, call);
 
   double* row = rows.data;
   for (std::size_t polynomial = 0; polynomial < shape.inputs; ++polynomial) {

@@ -181,5 +181,30 @@ struct Stream {
   }
 };
 
+/// Reads `kWays` equal parts of a key ahead, side by side. An Intel core has too few buffers for
+/// prefetches alone to reach its bandwidth, and this sets its own prefetcher going on each part.
+struct SplitStream {
+  static constexpr std::size_t kWays = kLanes / 2;
+
+  Stream first;
+  std::size_t gap;
+
+  /// What `advance` really issues.
+  static constexpr std::size_t issued(std::size_t count) {
+    return (count + kWays - 1) / kWays * kWays;
+  }
+
+  template <std::size_t Count>
+  TORUSLAB_INLINE void advance() {
+    TORUSLAB_UNROLL
+    for (std::size_t i = 0; i < Count; i += kWays) {
+      TORUSLAB_UNROLL
+      for (std::size_t way = 1; way < kWays; ++way)
+        __builtin_prefetch(first.next + (way * gap), 0, 2);
+      first.advance<1>();
+    }
+  }
+};
+
 }  // namespace
 }  // namespace toruslab::kernels

@@ -48,7 +48,7 @@ struct WordSink {
 };
 
 inline void forward(const Plan& plan, const std::uint64_t* words, Field field, double* spectrum) {
-  Stream idle{reinterpret_cast<const std::byte*>(&plan), 0};
+  SplitStream idle{{reinterpret_cast<const std::byte*>(&plan), 0}, 0};
   if (field.bits == 64) {
     first_pass(plan, FieldSource<true>{words, plan.points, field}, spectrum, idle);
   } else {
@@ -64,7 +64,7 @@ inline void forward(const Plan& plan, const std::uint64_t* words, Field field, d
 
 inline void backward_add(const Plan& plan, double* spectrum, unsigned shift, bool small,
                          std::uint64_t* words) {
-  Stream idle{reinterpret_cast<const std::byte*>(&plan), 0};
+  SplitStream idle{{reinterpret_cast<const std::byte*>(&plan), 0}, 0};
   descend(plan, 0, 0, Rows{spectrum, 0, 0, 1}, idle, [&](std::size_t first, std::size_t end) {
     for (std::size_t leaf = first; leaf < end; ++leaf) {
       const Strided values{spectrum + (leaf * kLeafDoubles), kComplexDoubles};

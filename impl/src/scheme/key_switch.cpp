@@ -1,10 +1,18 @@
 #include "toruslab/scheme/key_switch.h"
 
+#include <cmath>
+
 #include "toruslab/scheme/switching_key.h"
 
 namespace toruslab {
 
 namespace {
+
+/// What rounding a sample's words to 32 bits adds to its error, under a key of this weight.
+double storage_variance(double weight) { return (1 + weight) * 0x1p-64 / 12; }
+
+/// That halves what a switch reads, and is done where it adds at most this share of the variance.
+constexpr double kNegligibleStorageNoise = 0.01;
 
 class GadgetKeySwitch final : public KeySwitch {
  public:
@@ -49,7 +57,9 @@ class GadgetKeySwitch final : public KeySwitch {
 
   [[nodiscard]] Noise noise(const KeyProfile& keys) const override {
     const double switched_weight = keys.ring_weight(copied_);
-    Noise added = spec_.gadget.sample_noise(static_cast<double>(spec_.values), stddev_) +
+    const double stored = spec_.rounded ? storage_variance(keys.lwe_weight()) : 0;
+    Noise added = spec_.gadget.sample_noise(static_cast<double>(spec_.values),
+                                            std::sqrt((stddev_ * stddev_) + stored)) +
                   spec_.gadget.rounding_noise(switched_weight, from_.ring);
     if (ring_ != from_.ring) {  // The body and the copied words are rounded to the new modulus.
       added.independent +=
@@ -73,6 +83,10 @@ class GadgetKeySwitch final : public KeySwitch {
                          randomness);
       };
     };
+    // A key that looks up is the papers' form, and keeps their words.
+    const bool rounded = ring_.is_torus() && ring_.bits() > 32 && !gadget.lookup && !seeded &&
+                         storage_variance(static_cast<double>(to_.dimension)) <=
+                             kNegligibleStorageNoise * stddev_ * stddev_;
     return {.name = "keyswitch",
             .content = concat(from_.identity(), "->", to_.identity(), ",sigma=", stddev_),
             .gadget = gadget,
@@ -80,7 +94,8 @@ class GadgetKeySwitch final : public KeySwitch {
             .mask_words = to_.dimension,
             .body_words = 1,
             .encryptor = encryptor,
-            .seeded = seeded};
+            .seeded = seeded,
+            .rounded = rounded};
   }
 
   RingKeySpec from_;

@@ -15,25 +15,23 @@ namespace {
 
 constexpr int kMaxLookupBits = 16;
 
-/// Sums of residues need room above them, so only a torus is held in 32-bit words.
-bool held_narrow(const Ring& ring) { return ring.is_torus() && ring.bits() <= 32; }
-
-std::size_t held_line_bytes(const Ring& ring, std::size_t words) {
-  return round_up(words * (held_narrow(ring) ? 4 : 8), kernels::kCacheLine);
+std::size_t held_line_bytes(bool narrow, std::size_t words) {
+  return round_up(words * (narrow ? 4 : 8), kernels::kCacheLine);
 }
 
-void hold_words(const Ring& ring, std::span<const Word> words, std::byte* row) {
-  if (held_narrow(ring)) {
-    std::ranges::transform(words, reinterpret_cast<std::uint32_t*>(row),
-                           [](Word word) { return static_cast<std::uint32_t>(word >> 32U); });
+void hold_words(bool narrow, std::span<const Word> words, std::byte* row) {
+  if (narrow) {
+    std::ranges::transform(words, reinterpret_cast<std::uint32_t*>(row), [](Word word) {
+      return static_cast<std::uint32_t>(round_to_bits(word, 32));
+    });
   } else {
     std::memcpy(row, words.data(), words.size_bytes());
   }
 }
 
 /// The elements that a sum of held words stands for.
-void reduce_held_sum(const Ring ring, const std::byte* sum, std::span<Word> words) {
-  if (held_narrow(ring)) {
+void reduce_held_sum(const Ring ring, bool narrow, const std::byte* sum, std::span<Word> words) {
+  if (narrow) {
     const auto* halves = reinterpret_cast<const std::uint32_t*>(sum);
     for (std::size_t i = 0; i < words.size(); ++i) words[i] = Word{halves[i]} << 32U;
   } else if (ring.is_torus()) {
@@ -123,8 +121,14 @@ std::optional<Generator> seeded_masks(const Parameters& parameters, const std::s
       ->second;
 }
 
+bool SwitchingKey::Spec::narrow() const {
+  // Sums of residues need room above them.
+  const Ring& ring = gadget.gadget.ring();
+  return ring.is_torus() && (ring.bits() <= 32 || rounded);
+}
+
 std::size_t SwitchingKey::Spec::row_bytes() const {
-  return held_line_bytes(gadget.gadget.ring(), (seeded ? 0 : mask_words) + body_words);
+  return held_line_bytes(narrow(), (seeded ? 0 : mask_words) + body_words);
 }
 
 Cost SwitchingKey::Spec::cost() const {
@@ -143,7 +147,9 @@ KeyRecipe SwitchingKey::recipe(const Spec& spec) {
     if (spec.seeded == generator) identity += "[seeded," + name + "]";
   }
   // Other masks need other errors, or two forms of one key would give the secret away.
-  const std::string purpose = spec.seeded == Generator::kAes ? samples : identity;
+  const std::string purpose =
+      spec.seeded.value_or(Generator::kAes) == Generator::kAes ? samples : identity;
+  if (spec.rounded) identity += "[rounded]";
   const std::size_t held = spec.gadget.samples_per_level();
   const std::size_t column =
       key_bytes(spec.name, {spec.values, gadget.levels(), held + (lookup && !is_signed ? 1 : 0),
@@ -203,7 +209,7 @@ SwitchingKey::SwitchingKey(const Spec& spec, const Seed& seed, KeyStore& store)
           std::ranges::transform(slice(given, offset / row_bytes_, length), sample.begin(),
                                  [&](Word word) { return gadget.ring().from_fraction(word); });
         }
-        hold_words(gadget.ring(), spec.seeded ? sample.last(spec.body_words) : sample,
+        hold_words(spec.narrow(), spec.seeded ? sample.last(spec.body_words) : sample,
                    memory_.data() + offset);
       }
     }
@@ -298,7 +304,7 @@ void SwitchingKey::add_rows(std::span<Word> sample, std::span<const std::byte* c
                             Workspace& scratch) const {
   const Ring& ring = spec_.gadget.gadget.ring();
   const std::size_t expanded = spec_.seeded ? spec_.mask_words : 0;
-  const std::size_t expanded_bytes = held_line_bytes(ring, expanded);
+  const std::size_t expanded_bytes = held_line_bytes(spec_.narrow(), expanded);
   Workspace::Frame frame(scratch);
   const auto sum = frame.take<std::byte>(expanded_bytes + row_bytes_);
   const auto term = frame.take<Word>(sample.size());
@@ -307,8 +313,8 @@ void SwitchingKey::add_rows(std::span<Word> sample, std::span<const std::byte* c
     std::ranges::fill(sum, std::byte{0});
     sum_rows(sum.data(), rows.subspan(done, count), weights != nullptr ? weights + done : nullptr,
              scratch);
-    reduce_held_sum(ring, sum.data(), term.first(expanded));
-    reduce_held_sum(ring, sum.data() + expanded_bytes, term.subspan(expanded));
+    reduce_held_sum(ring, spec_.narrow(), sum.data(), term.first(expanded));
+    reduce_held_sum(ring, spec_.narrow(), sum.data() + expanded_bytes, term.subspan(expanded));
     add_scaled(ring, sample, term, sign);
     done += count;
   }
@@ -317,14 +323,14 @@ void SwitchingKey::add_rows(std::span<Word> sample, std::span<const std::byte* c
 void SwitchingKey::sum_rows(std::byte* sum, std::span<const std::byte* const> rows,
                             const std::int32_t* weights, Workspace& scratch) const {
   const Ring& ring = spec_.gadget.gadget.ring();
-  const bool narrow = held_narrow(ring);
+  const bool narrow = spec_.narrow();
   const auto add_held = narrow ? kernel_.table().sum_rows32 : kernel_.table().sum_rows64;
   kernels::RowSum call{sum, rows.data(), weights, rows.size(), row_bytes_};
   if (!spec_.seeded) {
     add_held(call);
     return;
   }
-  const std::size_t mask_bytes = held_line_bytes(ring, spec_.mask_words);
+  const std::size_t mask_bytes = held_line_bytes(narrow, spec_.mask_words);
   const kernels::Expander* expander = kernel_expander(*spec_.seeded, kernel_);
   if (expander != nullptr && ring.is_torus() && ring.bits() == (narrow ? 32 : kWordBits)) {
     kernels::GeneratorKey key;
@@ -340,7 +346,7 @@ void SwitchingKey::sum_rows(std::byte* sum, std::span<const std::byte* const> ro
   for (std::size_t i = 0; i < rows.size(); ++i) {
     rng.restart(static_cast<std::size_t>(rows[i] - memory_.data()) / row_bytes_);
     rng.fill_uniform(mask, ring);
-    hold_words(ring, mask, held);
+    hold_words(narrow, mask, held);
     add_held({sum, &held, weights != nullptr ? weights + i : nullptr, 1, mask_bytes});
   }
   call.sum += mask_bytes;

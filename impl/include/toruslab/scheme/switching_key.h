@@ -44,8 +44,8 @@ std::optional<Generator> seeded_masks(const Parameters& parameters, const std::s
 /// up. The mask of sample j is stream j of one public seed.
 ///
 /// Paper: mosfhet24, section 4.2. A seeded key holds only the bodies, and makes each mask as it
-/// adds it. With AES it is the stored key, bit for bit. SHAKE-256, AES without VAES and moduli
-/// other than 2^32 and 2^64 expand a whole mask first (Algorithm 18); the rest interleave
+/// adds it. With AES it is the unrounded stored key, bit for bit. SHAKE-256, AES without VAES and
+/// moduli other than 2^32 and 2^64 expand a whole mask first (Algorithm 18); the rest interleave
 /// (Algorithm 19).
 class SwitchingKey final : public EvaluationKey {
  public:
@@ -65,7 +65,11 @@ class SwitchingKey final : public EvaluationKey {
     std::function<Encrypt(KeyStore&)> encryptor;
     /// What makes the masks at each use. Without it, they are held.
     std::optional<Generator> seeded;
+    /// A wider torus's words are held rounded to 32 bits. Its maker counts that noise.
+    bool rounded = false;
 
+    /// Whether words are held in 32 bits.
+    [[nodiscard]] bool narrow() const;
     /// What is held of one sample.
     [[nodiscard]] std::size_t row_bytes() const;
     /// One `subtract_products` over all the values.
