@@ -69,16 +69,20 @@
             pythonRelaxDeps = true;
             pythonRemoveDeps = [ "snakemake-executor-plugin-slurm" ];
             pythonImportsCheck = [ "toruslab.measure" ];
+            meta.license = lib.licenses.asl20;
             meta.mainProgram = "toruslab";
           };
 
           # The workflow starts Python processes of its own, which must find toruslab too.
           environment = python.withPackages (_: [ toruslab ]);
+          # "seal-python" is left out, so the cross-check and the race with SEAL are skipped.
           workbench = python.withPackages (packages: [
             toruslab
-            packages.hypothesis
-            packages.jupyter
+            packages.cryptography.vectors
+            packages.ipykernel
+            packages.jupyterlab
             packages.mypy
+            packages.nbclient
             packages.pandas-stubs
             packages.playwright
             packages.pytest
@@ -122,8 +126,12 @@
           devShells.default = pkgs.mkShell {
             packages = buildTools ++ [
               workbench
-              pkgs.clang-tools
+              pkgs.cargo
+              pkgs.clang-tools # "clang-format" and "clang-tidy"
+              pkgs.git
               pkgs.ruff
+              pkgs.rustc
+              pkgs.shellcheck
               pkgs.snakefmt
             ];
             buildInputs = libraries ++ [ pkgs.gtest ];

@@ -161,14 +161,18 @@ def test_flake_and_locks_follow_pyproject():
     def names(requirements):
         return {re.match(r"[\w-]+", requirement)[0] for requirement in requirements}
 
-    wanted = names(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
+    pyproject = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    wanted = names(pyproject["project"]["dependencies"])
+    tools = names(tool for group in pyproject["dependency-groups"].values() for tool in group)
     flake = (ROOT / "flake.nix").read_text()
-    assert wanted <= set(re.findall(r'(?:pkgs\.|")([\w-]+)', flake))
+    listed = re.findall(r'(?:pkgs\.|packages\.|")([\w.-]+)', flake)
+    assert wanted | tools <= {name.replace(".", "-") for name in listed}
     original = json.loads((ROOT / "flake.lock").read_text())["nodes"]["nixpkgs"]["original"]
     assert "{type}:{owner}/{repo}/{ref}".format(**original) in flake
 
     packages = tomllib.loads((ROOT / "uv.lock").read_text())["package"]
     [ours] = (package for package in packages if package["name"] == "toruslab")
     assert wanted == {dependency["name"] for dependency in ours["dependencies"]}
+    assert tools == {tool["name"] for group in ours["dev-dependencies"].values() for tool in group}
     registries = {package["source"].get("registry") for package in packages}
     assert registries == {None, "https://pypi.org/simple"}

@@ -1,0 +1,160 @@
+"""The manual against the product: its links, its lists, and the commands that it shows."""
+
+import importlib
+import re
+import shlex
+import tomllib
+from pathlib import Path
+
+import click
+import pytest
+
+from toruslab import _core
+from toruslab.experiment.papers import DEFAULT_PAPERS, find_papers
+from toruslab.parameters import load_parameters
+
+ROOT = Path(__file__).parents[1]
+PAGES = {
+    path.relative_to(ROOT).as_posix(): path.read_text()
+    for pattern in ("*.md", "docs/**/*.md", "paper-results/*.md")
+    for path in sorted(ROOT.glob(pattern))
+}
+SOURCES = "".join(path.read_text() for path in ROOT.glob("impl/src/*/*.cpp"))
+FENCE = re.compile(r"^```.*?^```", re.DOTALL | re.MULTILINE)
+
+# Every command is parsed. On these pages the short ones run too, on a small key.
+PAGES_THAT_RUN = ("README.md", "docs/reproducing.md", "docs/tables.md", "docs/techniques.md")
+SMALL = ["--set=lwe.dimension=12", "--set=ring.degree=256"]
+SHORT = {"list": [], "explain": [], "new-paper": [], "measure": SMALL, "eval": SMALL}
+TABLE_SIZES = {"sbox.c": 256, "table16.csv": 65536, "table.csv": 4}
+
+
+def anchors(text):
+    headings = re.findall(r"^#+ (.*)", FENCE.sub("", text), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def commands(text):
+    """The arguments of `toruslab` in each line of a page that is a command."""
+    pattern = r"^ *(?:\$ )?(?:(\./run)|(?:\.venv/bin/)?toruslab(?= ))( .*|)$"
+    code = "\n".join([*FENCE.findall(text), *re.findall(r"^    .*", FENCE.sub("", text), re.M)])
+    for script, line in re.findall(pattern, code.replace("\\\n", " "), re.MULTILINE):
+        words = shlex.split(line, comments=True)
+        words = words[: next((at for at, w in enumerate(words) if w in ("|", ">", "&&")), None)]
+        if not script:
+            yield words
+        elif not words or f"\n./run {words[0]} " not in (ROOT / "run").read_text():
+            yield ["reproduce", *words]
+
+
+def cases(pages, names=None):
+    found = ((page, words) for page in pages for words in commands(PAGES[page]))
+    return [
+        pytest.param(page, words, id=f"{page}: {shlex.join(words)}")
+        for page, words in found
+        if names is None or words[0] in names
+    ]
+
+
+def documented_keys(text):
+    """The keys in backquotes, where `.signed` is in the section of the key before it."""
+    keys, section = set(), ""
+    for key in re.findall(r"`([\w.]+)`", text):
+        section = key.partition(".")[0] or section
+        keys.add(section + key if key.startswith(".") else key)
+    return keys
+
+
+@pytest.fixture(autouse=True)
+def _empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_resolve(page):
+    broken = []
+    for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", FENCE.sub("", PAGES[page])):
+        name, _, anchor = link.partition("#")
+        target = (ROOT / page).parent / name if name else ROOT / page
+        if not target.exists() or (anchor and anchor not in anchors(target.read_text())):
+            broken.append(link)
+    assert broken == []
+
+
+def test_the_readme_leads_to_every_page():
+    links = (link for text in PAGES.values() for link in re.findall(r"([\w-]+\.md)[#)]", text))
+    assert {Path(page).name for page in PAGES} <= set(links)
+    assert [p for p in PAGES if Path(p).parent.name == "docs" and p not in PAGES["README.md"]] == []
+
+
+@pytest.mark.parametrize(("page", "words"), cases(PAGES))
+def test_commands_parse_and_name_what_exists(page, words):
+    command = importlib.import_module(f"toruslab.cli.{words[0].replace('-', '_')}").command
+    options = command.make_context(words[0], words[1:]).params
+    own = set(re.findall(r"(?:new-paper |experiments/)([\w-]+)", PAGES[page])) - set(find_papers())
+    for target in options.get("targets", ()):
+        key, _, rest = target.partition("/")
+        if key not in own:
+            paper = find_papers()[key]
+            assert not rest or rest in paper.item_names or target in paper.published
+    if "--params" in words:
+        name = words[words.index("--params") + 1]
+        if not name.endswith(".toml") and name.partition("/")[0] not in own:
+            load_parameters(name, options.get("assignments", ()))
+
+
+def test_a_command_with_an_unknown_option_would_be_noticed():
+    [words] = commands("Text\n\n    ./run lmss23 --quick  # a comment\n    ./run test\n")
+    with pytest.raises(click.NoSuchOption):
+        test_commands_parse_and_name_what_exists("README.md", words)
+
+
+@pytest.mark.parametrize(("page", "words"), cases(PAGES_THAT_RUN, SHORT))
+def test_short_commands_run(toruslab, page, words):
+    for name in TABLE_SIZES.keys() & set(words):
+        Path(name).write_text("\n".join(map(str, reversed(range(TABLE_SIZES[name])))))
+    outcome = toruslab(*words, *SHORT[words[0]])
+    assert outcome.status == 0, outcome.stderr
+
+
+def test_the_readmes_python_prints_what_it_says(capsys):
+    code = re.search(r"```python\n(.*?)```", PAGES["README.md"], re.DOTALL)[1]
+    exec(code, {})
+    assert capsys.readouterr().out == code.rpartition("# ")[2]
+
+
+def test_every_technique_and_step_is_listed_with_its_paper_and_file():
+    tables, _, steps_table = PAGES["docs/techniques.md"].partition("## Steps")
+    rows = re.findall(r"^\| (.*?) \|(.*)", tables, re.MULTILINE)
+    listed = {name: rest for names, rest in rows for name in re.findall(r"`([\w-]+)`", names)}
+    # Other tests may have left plug-ins in the registry.
+    techniques = [technique for technique in _core.techniques() if f'"{technique.name}"' in SOURCES]
+    assert listed.keys() == {technique.name for technique in techniques}
+    for technique in techniques:
+        assert technique.source.partition(",")[0] in listed[technique.name]
+        assert ".cpp`" in listed[technique.name]
+    steps = re.findall(r'add_(?:rotation|\w+_switch|packing)\(\s*"(\w+)"', SOURCES)
+    assert set() < set(steps) <= documented_keys(steps_table)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_named_source_files_exist(page):
+    folders = (ROOT, ROOT / "impl/src", ROOT / "impl/include/toruslab")
+    files = re.findall(r"`((?!experiments/)[\w/]+/\w+\.(?:cpp|h))`", PAGES[page])
+    assert [file for file in files if not any((top / file).exists() for top in folders)] == []
+
+
+def test_every_parameter_key_is_documented_and_the_glossary_invents_none():
+    keys = set(re.findall(r'Key::\w+\(\s*"([\w.]+)"', SOURCES))
+    for section in re.findall(r'(?:gadget_schema|SwitchGadget::schema)\("(\w+)"\)', SOURCES):
+        keys |= {f"{section}.levels", f"{section}.log2_base"}
+    assert keys - documented_keys(PAGES["docs/formats.md"] + PAGES["docs/tables.md"]) == set()
+    symbols = "".join(re.findall(r"^\| `.*?\|", PAGES["docs/glossary.md"].split("## ")[1], re.M))
+    assert documented_keys(symbols) - keys == {"security.bits"}
+
+
+def test_the_citation_has_this_version_and_the_five_papers():
+    citation = (ROOT / "CITATION.cff").read_text()
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert f"\nversion: {project['version']}\nlicense: {project['license']}\n" in citation
+    assert all(find_papers()[key].description.title in citation for key in DEFAULT_PAPERS)
