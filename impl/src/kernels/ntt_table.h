@@ -43,8 +43,9 @@ struct Prime {
 struct NttPlan {
   Prime prime;
   std::size_t degree;
-  const Factor* blocks;    ///< The twiddle of each block of two vectors or more.
-  const std::byte* lanes;  ///< For each leaf, stage and pair of vectors: all `first`, all `second`.
+  const Factor* blocks;  ///< The twiddle of each block of two vectors or more.
+  /// For each leaf, stage and pair of vectors: all `first`, all `second`. Then a spare vector.
+  const std::byte* lanes;
 };
 
 /// Memory to prefetch, evenly through a call.

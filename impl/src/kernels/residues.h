@@ -40,6 +40,16 @@ TORUSLAB_INLINE Halves blend_halves(Words low, Words high) {
 #endif
 }
 
+/// The high halves of `low` and of `high`, in the low and the high halves.
+TORUSLAB_INLINE Halves high_halves(Words low, Words high) {
+#if defined(TORUSLAB_X86) && TORUSLAB_LANES == 8
+  return as<Halves>(
+      _mm512_mask_shuffle_epi32(as<__m512i>(high), 0x5555, as<__m512i>(low), _MM_PERM_DDBB));
+#else
+  return blend_halves(low >> 32, high);
+#endif
+}
+
 /// The halves of a word at `from`, each in the low half of every lane. It takes only loads.
 TORUSLAB_INLINE Words broadcast_half(const std::uint64_t* from, std::size_t half) {
   return as<Words>(Halves{} +
@@ -70,13 +80,14 @@ struct NarrowResidues {
     return {as<Halves>(broadcast_half(&factor.first, 0)), quotients, quotients};
   }
   TORUSLAB_INLINE static Twiddle per_lane(const std::byte* from) {
-    const auto quotients = load<Words>(from + kVectorBytes);
-    return {load<Halves>(from), quotients, quotients >> 32};
+    // Half a word further on, the odd quotients are low halves: a load in place of a shift.
+    return {load<Halves>(from), load<Words>(from + kVectorBytes),
+            load<Words>(from + kVectorBytes + sizeof(Element))};
   }
 
   [[nodiscard]] TORUSLAB_INLINE Halves times(Halves x, const Twiddle& w) const {
-    const Halves quotient = blend_halves(widening_product(as<Words>(x), w.even_quotients) >> 32,
-                                         widening_product(as<Words>(x) >> 32, w.odd_quotients));
+    const Halves quotient = high_halves(widening_product(as<Words>(x), w.even_quotients),
+                                        widening_product(as<Words>(x) >> 32, w.odd_quotients));
     return (x * w.value) - (quotient * modulus);
   }
   [[nodiscard]] TORUSLAB_INLINE Halves fold(Halves x) const {
@@ -100,7 +111,7 @@ struct NarrowResidues {
   };
   [[nodiscard]] TORUSLAB_INLINE Halves total(const Sum& sum, const Factor* weights) const {
     return times(blend_halves(sum.even, sum.odd << 32), broadcast(weights[0])) +
-           times(blend_halves(sum.even >> 32, sum.odd), broadcast(weights[1]));
+           times(high_halves(sum.even, sum.odd), broadcast(weights[1]));
   }
 
   Halves modulus;

@@ -175,7 +175,8 @@ Ntt::Twiddles Ntt::twiddles(Word root, std::size_t vector_bytes) const {
   const std::size_t residue_bytes = bytes() / degree_;
   const std::size_t width = vector_bytes / residue_bytes;
   const std::size_t pairs = degree_ / (2 * width);
-  Twiddles result{{}, Buffer(bytes() * static_cast<std::size_t>(std::countr_zero(width)))};
+  const auto lane_stages = static_cast<std::size_t>(std::countr_zero(width));
+  Twiddles result{{}, Buffer((bytes() * lane_stages) + vector_bytes)};
   for (std::size_t block = 0; block < 2 * pairs; ++block) {
     result.blocks.push_back(factor(roots[block]));
   }
