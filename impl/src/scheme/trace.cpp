@@ -22,13 +22,15 @@ std::vector<std::size_t> trace_exponents(std::size_t degree, std::size_t stride)
 /// what it was plus a multiple of 1/2, which the remaining steps make whole.
 void halve_words(RlweCiphertext& ciphertext) {
   const Word modulus = ciphertext.ring().modulus();
-  const unsigned unused = ciphertext.ring().unused_bits();
+  const Word unit = Word{1} << ciphertext.ring().unused_bits();
   const Word half_modulus = (modulus - 1) / 2;
+  // Baseline instruction sets vectorise neither a comparison nor a signed shift of words.
+  const auto if_negative = [](Word word, Word value) { return value & -(word >> (kWordBits - 1)); };
   for (Word& word : ciphertext.words()) {
-    const auto units =
-        static_cast<std::int64_t>(word - (word > half_modulus ? modulus : 0)) >> unused;
-    const std::int64_t half = (units >> 1) + (units & (units >> 1) & 1);
-    word = (static_cast<Word>(half) << unused) + (half < 0 ? modulus : 0);
+    const Word centred = word - if_negative(half_modulus - word, modulus);
+    const Word shifted = (centred >> 1U) | (centred & (Word{1} << (kWordBits - 1)));
+    const Word half = (shifted & -unit) + (centred & shifted & unit);
+    word = half + if_negative(half, modulus);
   }
 }
 

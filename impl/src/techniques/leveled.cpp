@@ -143,7 +143,7 @@ void register_leveled(Registry& registry) {
                                               {"table.encoding", {}},
                                               {"rotation.extension", {0}},
                                               {"conversion.method", {}},
-{"conversion.fine_trace", {true}},
+                                              {"conversion.fine_trace", {true}},
                                               {"trace.halving", {}}} +
                                  gadget_ranges("conversion", 4) + gadget_ranges("trace", 6) +
                                  gadget_ranges("secretswitch", 8)});

@@ -11,15 +11,18 @@ namespace toruslab {
 ///
 /// Paper: lfbs25, Algorithms 5 and 9, which are printed without a body; mosfhet24, section 3.8.
 /// With `trace.halving`, which is in neither, each step rounds half of its input instead. Later
-/// steps then pass a step's noise on without doubling it.
+/// steps then pass a step's noise on without doubling it. That is the reverse homomorphic trace of
+/// Lee and Yoon, "Homomorphic Field Trace Revisited" (ePrint 2025/1088).
 class Trace {
  public:
   /// The gadget of the section `trace`, and `trace.halving`.
   static Schema schema();
 
-  /// With the keys for every stride up to `largest_stride`, in the gadget of `section`. A stride of 0 stands for the degree.
+  /// With the keys for every stride up to `largest_stride`, in the gadget of `section`. A stride of
+  /// 0 stands for the degree.
   /// @throws ParameterError if the section is missing or impossible.
-  explicit Trace(const Parameters& parameters, std::size_t largest_stride = 0, const std::string& section = "trace");
+  explicit Trace(const Parameters& parameters, std::size_t largest_stride = 0,
+                 const std::string& section = "trace");
 
   [[nodiscard]] KeyRecipes keys() const { return automorphisms_.keys(); }
 
