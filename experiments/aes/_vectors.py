@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from toruslab import _core
 from toruslab.experiment import Context, ParameterSet
 
-FILES = ("ECBKeySbox128", "ECBMMT128", "ECBGFSbox128", "ECBVarKey128", "ECBVarTxt128")
+FILES = ("ECBMMT128", "ECBKeySbox128", "ECBGFSbox128", "ECBVarKey128", "ECBVarTxt128")
 _BLOCK_BYTES = 16
 
 

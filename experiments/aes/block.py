@@ -5,7 +5,7 @@ from toruslab.measure.needs import evaluation_seconds
 
 from ._vectors import FILES, encrypt_blocks, is_installed
 
-SET = "aes/nibbles"
+SET = "lfbs25/ET_16_2048_corrected"
 _ALL = 1000
 
 

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from toruslab.experiment import Lab, Measurement, ParameterSet, Reason, Value
+from toruslab.experiment.values import Cause
 
-from ._sets import load, technique_of
+from ._sets import ROTATION_TREE, load, technique_of
 
 MIB, GIB = 2**20, 2**30
 PROTOCOL = (
@@ -30,8 +31,8 @@ class Sizes:
 
     keys: dict[str, float]
     as_printed: dict[str, float]
-    cause: Reason
-    """Why the two differ; its control is yet to be filled in."""
+    cause: Cause
+    why: str
 
     @property
     def total(self) -> float:
@@ -42,7 +43,7 @@ class Sizes:
         return sum(self.as_printed.values())
 
     def reasons(self, control: float) -> list[Reason]:
-        return [Reason(self.cause.cause, self.cause.text, Value.of(control))]
+        return [Reason(self.cause, self.why, Value.of(control))]
 
 
 def _cut(size: float, step: float, rounding: Callable[[float], int] = math.floor) -> float:
@@ -52,24 +53,22 @@ def _cut(size: float, step: float, rounding: Callable[[float], int] = math.floor
 def sizes(lab: Lab, name: str) -> Sizes:
     params, technique = load(lab, name), technique_of(name)
     keys = packed_bytes(params, technique)
-    unfilled = Value.of(math.nan)
+    cause: Cause = "paper"
     if params["base"] == 16:
         changed = params.with_settings({"keyswitch.levels": 4, "keyswitch.log2_base": 4})
-        text = (
+        cause = "inferred parameter"
+        why = (
             "The printed LK fits the gadget (4, 2^4), not the (2, 2^8) that we read in table 5 and "
             "that gives the failure rate in the text."
         )
-        cause = Reason("inferred parameter", text, unfilled)
     elif technique == "lfbs":
-        changed = params.with_settings({"ring.degree": int(params["ring.degree"]) // 2})
-        text = "The printed LK is that of BT_4_1024, but this set's ring key is twice as long."
-        cause = Reason("paper", text, unfilled)
+        changed = load(lab, ROTATION_TREE[4])
+        why = "The printed LK is that of BT_4_1024, but this set's ring key is twice as long."
     else:
-        changed = params
-        cause = Reason("paper", "The paper adds up sizes that it has already cut.", unfilled)
+        changed, why = params, "The paper adds up sizes that it has already cut."
 
     steps = {"packing": GIB / 100, "secretswitch": MIB / 100, "trace": MIB / 10}
     printed = {key: _cut(size, steps.get(key, MIB / 10)) for key, size in keys.items()}
     printed["rotation"] = _cut(keys["rotation"], MIB / 10, round)
-    printed["keyswitch"] = _cut(packed_bytes(changed, technique)["keyswitch"], MIB)
-    return Sizes(keys, printed, cause)
+    printed["keyswitch"] = _cut(packed_bytes(changed, "keyswitch")["keyswitch"], MIB)
+    return Sizes(keys, printed, cause, why)

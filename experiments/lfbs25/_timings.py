@@ -116,7 +116,8 @@ class Timings:
 
 
 def time_everything(lab: Lab, base: int) -> Timings:
-    longest = lab.by_scale(smoke=0.02, quick=4.0, full=600.0)
+    # Wider tables are timed only if they are estimated to take at most so many seconds.
+    always, longest = lab.by_scale(smoke=(4, 0.0), quick=(8, 3.0), full=(8, 600.0))
     measurements, units = {}, {}
     contenders: dict[Hashable, Measurement] = {}
     methods: tuple[Method, ...] = ("base-aware", "trace", "lfbs")
@@ -127,11 +128,11 @@ def time_everything(lab: Lab, base: int) -> Timings:
             output_bits = case.bits if case.all_outputs else base.bit_length() - 1
             params = for_table(lab, method, base, case.bits, output_bits)
             measurement = measurements[case] = Measurement(TECHNIQUES[method], params)
-            is_short = case.bits == BITS[0] or evaluation_seconds(measurement) <= longest
+            is_short = case.bits <= always or evaluation_seconds(measurement) <= longest
             if is_short and (method, base) != ("base-aware", 16):
                 contenders[case] = measurement
     if base == 16:
-        for bits in BITS:
+        for bits in lab.by_scale(smoke=BITS[:1], quick=BITS, full=BITS):
             params = for_table(lab, "cmux", base, bits, bits)
             contenders[Case("cmux", bits)] = Measurement(TECHNIQUES["cmux"], params)
     return Timings(

@@ -16,7 +16,8 @@ def build(lab: Lab) -> Table:
         protocol=(
             f"On {SET}, with all output digits. Its rotations, key switches, ring key switches and "
             "external products are each timed alone, in the same alternation, and multiplied by "
-            "their counts. Memory is the peak of a process that evaluates once, less its keys."
+            "their counts. Memory is the peak of a process that evaluates once, less its keys; "
+            "a table has 8 bytes an entry."
         ),
     )
     sets = {bits: load(lab, SET, {"table.input_bits": bits}) for bits in widths}
@@ -31,5 +32,6 @@ def build(lab: Lab) -> Table:
         for name, part in parts.items():
             table.add(row, f"In {name}", part / total(parts), "%")
         size = lab.measure(Measurement("lfbs", tree.params, ("size",)))
+        table.add(row, "Table", 8 << int(tree.params["table.input_bits"]), "MiB")
         table.add(row, "Memory", size["peak_memory_bytes"] - size["held_key_bytes"], "MiB")
     return table

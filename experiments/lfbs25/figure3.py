@@ -31,7 +31,7 @@ def build(lab: Lab) -> tuple[Table, Figure]:
                 "ET I": Case("lfbs", bits, all_outputs=False),
                 "ET II": Case("lfbs", bits),
             }
-            if base == 16:
+            if Case("cmux", bits) in timings.timed:
                 cases["Circuit bootstrap II"] = Case("cmux", bits)
             for series, case in cases.items():
                 table.add(row, series, timings.seconds(case), "s")

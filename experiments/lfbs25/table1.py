@@ -2,7 +2,7 @@
 
 from toruslab.experiment import Lab, Table
 
-from ._counters import DEPARTURE, PROTOCOL, add_pair, count_table
+from ._counters import DEPARTURE, PROTOCOL, add_pair, count, of_digits
 from ._sets import TITLES, Method
 
 CASES: tuple[tuple[Method, int, int], ...] = (
@@ -28,9 +28,9 @@ def build(lab: Lab) -> Table:
             "Where the paper gives an order of growth, we give the exact count.",
         ],
     )
-    for method, base, digits in CASES:
+    counts = count(lab, [of_digits(lab, *case, outputs=1) for case in CASES])
+    for (method, base, digits), counted in zip(CASES, counts, strict=True):
         row = f"{TITLES[method]}, B = {base}, l = {digits}"
-        counted = count_table(lab, method, base, digits, 1)
         upper_nodes = (base ** (digits - 1) - 1) // (base - 1)
         by_products = method == "lfbs"
         products = upper_nodes + base ** (digits - 1) if by_products else 0

@@ -4,8 +4,21 @@ import math
 
 from toruslab.experiment import Lab, Table
 
-from ._counters import DEPARTURE, DIMENSION, PROTOCOL, add_pair, count
-from ._sets import PRODUCT_TREE, load
+from ._counters import DEPARTURE, DIMENSION, PROTOCOL, Evaluation, add_pair, count
+from ._sets import PRODUCT_TREE, Changes, load
+
+ALGORITHMS = {"native": "Algorithm 2", "trace": "Algorithm 3"}
+CASES = [(method, length) for method in ALGORITHMS for length in (2, 4)]
+
+
+def conversion(lab: Lab, method: str, length: int) -> Evaluation:
+    changes: Changes = {
+        "conversion.method": method,
+        "conversion.levels": length,
+        "conversion.log2_base": 4,
+        "table.input_bits": 4,
+    }
+    return Evaluation("lfbs", load(lab, PRODUCT_TREE[16], changes))
 
 
 def build(lab: Lab) -> Table:
@@ -19,21 +32,14 @@ def build(lab: Lab) -> Table:
         ),
         departures=[DEPARTURE],
     )
-    for algorithm, method in (("Algorithm 2", "native"), ("Algorithm 3", "trace")):
-        for length in (2, 4):
-            changes: dict[str, int | str] = {
-                "conversion.method": method,
-                "conversion.levels": length,
-                "conversion.log2_base": 4,
-                "table.input_bits": 4,
-            }
-            counted = count(lab, "lfbs", load(lab, PRODUCT_TREE[16], changes))
-            rotations = length if method == "native" else 1
-            switches = length * (1 if method == "native" else 1 + math.log2(length))
-            row = f"{algorithm}, d = {length}"
-            add_pair(table, row, "Rotations", counted.rotations, rotations)
-            add_pair(table, row, "Ring key switches", counted.ring_switches, switches)
-            gadget_products = counted.gadget_products - 2 * counted.products
-            formula = 2 * DIMENSION * rotations + switches
-            add_pair(table, row, "Gadget products", gadget_products, formula)
+    counts = count(lab, [conversion(lab, *case) for case in CASES])
+    for (method, length), counted in zip(CASES, counts, strict=True):
+        rotations = length if method == "native" else 1
+        switches = length * (1 if method == "native" else 1 + math.log2(length))
+        row = f"{ALGORITHMS[method]}, d = {length}"
+        add_pair(table, row, "Rotations", counted.rotations, rotations)
+        add_pair(table, row, "Ring key switches", counted.ring_switches, switches)
+        gadget_products = counted.gadget_products - 2 * counted.products
+        formula = 2 * DIMENSION * rotations + switches
+        add_pair(table, row, "Gadget products", gadget_products, formula)
     return table

@@ -4,7 +4,7 @@ import math
 
 from toruslab.experiment import Lab, Table
 
-from ._counters import DEPARTURE, PROTOCOL, add_pair, count_table
+from ._counters import DEPARTURE, PROTOCOL, add_pair, count, of_digits
 from ._sets import TITLES, Method, for_table
 
 CASES: tuple[tuple[Method, int, int], ...] = (
@@ -32,11 +32,10 @@ def build(lab: Lab) -> Table:
             "A base-aware packing only adds samples, so no counter sees its N B gadget products.",
         ],
     )
-    for method, base, digits in CASES:
-        if lab.scale == "smoke" and base**digits > 4096:
-            continue
+    cases = lab.by_scale(smoke=CASES[:-1], quick=CASES, full=CASES)
+    counts = count(lab, [of_digits(lab, *case, outputs=case[2]) for case in cases])
+    for (method, base, digits), counted in zip(cases, counts, strict=True):
         row = f"{TITLES[method]}, B = {base}, l = {digits}"
-        counted = count_table(lab, method, base, digits, digits)
         params = for_table(lab, method, base, 1, 1)
         packings = digits * (base ** (digits - 1) - 1) // (base - 1)
         switches = packings * (base - 1 + math.log2(int(params["ring.degree"]) // base))

@@ -9,9 +9,9 @@ from ._bounds import DEPTHS
 from ._sbox import SBOX
 from ._sets import BASES, PRINTED, PRODUCT_TREE, ROTATION_TREE, for_table
 from ._sizes import GIB, sizes
-from ._timings import Case, Timings, time_everything
+from ._timings import Case, Timings, counts, time_everything
 
-_SIZE_OF_FIGURE_2 = 12
+_BITS_OF_FIGURE_2 = 8
 
 
 def build(lab: Lab) -> Table:
@@ -46,27 +46,13 @@ def _add_times(table: Table, timings: Timings) -> None:
         _add_timed(table, f"5.3: {bits} bits to {bits}", seconds, "s", f"s5.3/lut{bits}/time")
 
     for bits in (8, 12, 16):
-        ours, baseline = Case("lfbs", bits), timings.seconds(Case("trace", bits))
-        apart = timings.seconds(Case("trace", bits, all_outputs=False)) * (bits // 4)
-        sharing = (
-            "Our rotation tree shares its first rotation among the outputs. With a tree for each, "
-            f"as in Algorithm 4, we get {apart / timings.seconds(ours):.3g}."
-        )
-        parts = timings.parts(ours)
-        unpacked = baseline / (timings.seconds(ours) - parts["packings"])
-        packings = (
-            f"The printed figure leaves no time for the packings that table 3 counts, which take "
-            f"{parts['packings'] / timings.seconds(ours):.0%} of ours. Without them we get "
-            f"{unpacked:.3g}."
-        )
         _add_timed(
             table,
             f"5.3: over the rotation tree with packing by trace, {bits} bits",
-            baseline / timings.seconds(ours),
+            timings.seconds(Case("trace", bits)) / timings.seconds(Case("lfbs", bits)),
             "x",
             f"s5.3/lut{bits}/speedup_vs_itfbs",
-            Reason("our kernel", sharing, control=apart / timings.seconds(ours)),
-            Reason("paper", packings, control=unpacked),
+            *_gain_reasons(timings, bits),
         )
 
     gains = {
@@ -82,19 +68,39 @@ def _add_times(table: Table, timings: Timings) -> None:
         _add_timed(table, row, orders, "log10", f"s0/lfbs_vs_tfbs/orders_{end}")
 
 
+def _gain_reasons(timings: Timings, bits: int) -> list[Reason]:
+    apart = timings.seconds(Case("trace", bits, all_outputs=False)) * (bits // 4)
+    unshared = apart / timings.seconds(Case("lfbs", bits))
+    sharing = (
+        "Our rotation tree shares its first rotation among the outputs. With a tree for each, "
+        f"as in Algorithm 4, we get {unshared:.3g}."
+    )
+    # The paper's own measure of cost: an external product is two gadget products.
+    theirs, ours = (counts(timings.measurements[Case(m, bits)]) for m in ("trace", "lfbs"))
+    baseline = 2 * theirs["external_products"] + theirs["ring_key_switches"]
+    counted = baseline / (2 * ours["external_products"] + ours["ring_key_switches"])
+    unpacked = baseline / (2 * ours["external_products"])
+    packings = (
+        f"The gadget products that table 3 counts give {counted:.3g} on any machine. The printed "
+        f"figure fits the count without the external-product tree's packings, {unpacked:.3g}."
+    )
+    return [
+        Reason("our kernel", sharing, control=unshared),
+        Reason("paper", packings, control=Value.of(unpacked)),
+    ]
+
+
 def _add_packings(table: Table, timings: dict[int, Timings]) -> None:
+    note = (
+        f"The paper names no table size. We take {_BITS_OF_FIGURE_2} bits to as many, because its "
+        "own figures for 12 bits imply a gain of 180 / 11.7 = 15."
+    )
     for base, timed in timings.items():
-        gain = timed.seconds(Case("base-aware", _SIZE_OF_FIGURE_2)) / timed.seconds(
-            Case("trace", _SIZE_OF_FIGURE_2)
+        base_aware, by_trace = (
+            timed.seconds(Case(method, _BITS_OF_FIGURE_2)) for method in ("base-aware", "trace")
         )
-        _add_timed(
-            table,
-            f"5.3: packing by trace over base-aware packing, base {base}",
-            gain,
-            "x",
-            f"s5.3/b{base}/prca_vs_baks",
-            note=f"The paper names no table size; we take {_SIZE_OF_FIGURE_2} bits to as many.",
-        )
+        row = f"5.3: packing by trace over base-aware packing, base {base}"
+        _add_timed(table, row, base_aware / by_trace, "x", f"s5.3/b{base}/prca_vs_baks", note=note)
 
 
 def _add_key_sizes(table: Table, lab: Lab) -> None:
@@ -162,11 +168,10 @@ def _add_failure_rate(table: Table, lab: Lab) -> None:
 
 def _add_sbox(table: Table, lab: Lab) -> None:
     halves = [[entry >> shift & 15 for entry in SBOX] for shift in (0, 4)]
-    low, high = (
-        _counters.count(lab, "tree", for_table(lab, "base-aware", 16, 8, 4), half)
-        for half in halves
-    )
-    leveled = _counters.count(lab, "lfbs", for_table(lab, "lfbs", 16, 8, 8), SBOX)
+    narrow = for_table(lab, "base-aware", 16, 8, 4)
+    evaluations = [_counters.Evaluation("tree", narrow, half) for half in halves]
+    evaluations.append(_counters.Evaluation("lfbs", for_table(lab, "lfbs", 16, 8, 8), SBOX))
+    low, high, leveled = _counters.count(lab, evaluations)
     two_trees = (
         "Counted on two tables of 8 bits to 4, as the paper describes. One tree saves a rotation."
     )
