@@ -85,6 +85,8 @@ class Paper:
         description = validated(
             Description, read_toml(path) if path and path.exists() else {}, path
         )
+        if not self.published:  # There is nothing yet to judge a claim by.
+            description = description.model_copy(update={"claims": ()})
         for claim in description.claims:
             results = {id for id, number in self.published.items() if number.is_result}
             if not claim.ids or not results.issuperset(claim.ids):

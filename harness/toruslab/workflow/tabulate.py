@@ -1,7 +1,7 @@
 """Runs one experiment module, to plan or to tabulate."""
 
 import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from toruslab import plugins
 from toruslab.experiment.figures import Figure
@@ -71,8 +71,19 @@ def _build(paper: Paper, name: str, settings: Settings, lab: Lab) -> Item:
         case _:
             raise ValueError(f"{place}: build must return a Table, a Figure with panels, or both")
     item.sources, item.inferred = lab.sources, tuple(lab.inferred)
+    if not paper.published:
+        _drop_ids(item)
     check_labels(item, paper.published)
     return item
+
+
+def _drop_ids(item: Item) -> None:
+    """A paper with no published numbers yet gets its tables and figures without verdicts."""
+    table = item.table
+    table.baseline = None
+    table.cells = [replace(cell, id=None, relative_to=None, trials_id=None) for cell in table.cells]
+    for panel in item.figure.panels if item.figure else []:
+        panel.points = [replace(point, id=None) for point in panel.points]
 
 
 def _labelled(
