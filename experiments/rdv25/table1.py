@@ -23,5 +23,6 @@ def build(lab: Lab) -> tuple[Table, Figure]:
             panel.add(method, levels, noise["variance"].log2_stddev())
         reductions.append(variances[0] / variances[1])
         table.add(row, "Reduction", reductions[-1], "x")
-    table.add("Largest", "Reduction", largest(reductions), "x", id="rdv25/s0/variance_reduction")
+    claim, caveat = "rdv25/s0/variance_reduction", "On a set of ours, in which rounding dominates."
+    table.add("Largest", "Reduction", largest(reductions), "x", id=claim, caveat=caveat)
     return table, Figure("Noise after a key switch", [panel], protocol)

@@ -24,7 +24,7 @@ _log = logging.getLogger(__name__)
 def known_runs(folder: str | Path | None = None) -> dict[str, Path]:
     """Maps each run that has records to the folder with its `results/`, the newest first.
 
-    Without a `folder`, these are the current folder's runs and those that ship with toruslab.
+    Without a `folder`, these are the runs of the current folder and of toruslab's checkout.
     """
     roots = [SHIPPED, Path.cwd()] if folder is None else [Path(folder)]
     found = {

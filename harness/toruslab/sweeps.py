@@ -34,6 +34,7 @@ from toruslab.parameters import Value as Setting
 from toruslab.report.grid import Grid, grids
 from toruslab.report.latex import to_latex
 from toruslab.report.markdown import to_markdown
+from toruslab.scheme.checks import Entries, require_type, table_values
 from toruslab.workflow.folders import RunFolders
 
 if TYPE_CHECKING:
@@ -204,8 +205,8 @@ def sweep(
     params: ParameterSet,
     values: Mapping[str, Iterable[Setting | None]] | None = None,
     *,
-    probes: Sequence[Probe] = PROBES,
-    table: Iterable[int] | None = None,
+    probes: Probe | Sequence[Probe] = PROBES,
+    table: Entries | None = None,
     host: Host | None = None,
     progress: Callable[[float], None] | None = None,
     **options: Any,
@@ -218,10 +219,11 @@ def sweep(
     `kernel`. A point that cannot exist or does not fit in memory is left out, with the reason.
     `progress` gets shares of 1. Raises InputError for a mistyped name, or if no point can run.
     """
-    host = host or Host()
+    require_type("params", params, ParameterSet)
+    host, probes = host or Host(), [probes] if isinstance(probes, str) else probes
     if unknown := [probe for probe in probes if probe not in PROBES]:
         raise unknown_name("probe", unknown[0], PROBES)
-    options["table"] = None if table is None else tuple(map(int, table))
+    options["table"] = None if table is None else table_values(table)
     axes = _axes_of(values or {})
     fixed = {key: choices[0] for key, choices in axes.items() if len(choices) == 1}
     points = _points(techniques, {key: axes[key] for key in axes if key not in fixed})

@@ -48,7 +48,11 @@ def test_the_manuals_examples_run(tiny, monkeypatch, capsys):
 def test_every_public_name_is_documented():
     manual = (SHIPPED / "docs/python.md").read_text()
     for name in tl.__all__:
-        assert inspect.getdoc(getattr(tl, name)), name
+        value = getattr(tl, name)
+        members = [member for member in getattr(value, "__dict__", ()) if member[0] != "_"]
+        for part in (value, *(getattr(value, member) for member in members)):
+            if callable(part) or isinstance(part, property):
+                assert inspect.getdoc(part), (name, part)
         assert re.search(rf"\b{name}\b", manual), name
 
 
@@ -147,6 +151,7 @@ def test_nothing_malformed_gets_past(quiet):
         "size_mismatch": [
             lambda: tl.Keys(quiet, lwe_secret=[0, 1]),
             lambda: keys.encrypt_polynomial([0]),
+            lambda: keys.adopt(x.words, "ring"),
             lambda: rotation(poly, tl.Switched(np.zeros(5, int), 0, 9), keys),
             lambda: tl.Packing(quiet)(tl.Lwe.trivial(quiet, [0]), keys),
             lambda: tl.ExternalProduct(quiet).assemble([poly], keys),
@@ -158,8 +163,23 @@ def test_nothing_malformed_gets_past(quiet):
             lambda: tl.Bootstrap(quiet)(x, None),
             lambda: tl.Bootstrap(quiet, lambda m: m / 2),
             lambda: tl.Lwe([1, 2], ring),
+            lambda: tl.Lwe(x.words, "lwe"),
+            lambda: tl.Bootstrap(quiet, {0, 1, 2, 3}),
+            lambda: tl.Bootstrap(quiet, 3),
+            lambda: tl.Bootstrap(quiet, None, 16),
+            lambda: keys.encrypt(1, "ring"),
+            lambda: keys.decrypt(x, 4),
+            lambda: keys.public("pbs"),
+            lambda: tl.sweep("pbs", "lmss23/tfhe"),
         ],
-        "table_size": [lambda: tl.Bootstrap(quiet, [0, 1, 2])],
+        "unknown_choice": [
+            lambda: tl.Keys(quiet, samples={"rotaton": [1]}),
+            lambda: tl.Lwe.trivial(quiet, 0, "rlwe"),
+        ],
+        "table_size": [
+            lambda: tl.Bootstrap(quiet, [0, 1, 2]),
+            lambda: tl.Bootstrap(quiet, {1: 0, 2: 0, 3: 0, 4: 0}),
+        ],
         "table_value": [lambda: tl.Technique.named("pbs", quiet, [0, 1, -1, 2])],
         "not_in_ring": [lambda: narrow.encrypt_words(2**60)],
         "modulus_mismatch": [lambda: rotation(poly, switch(x, 5), keys)],
@@ -178,6 +198,53 @@ def test_keys_come_from_the_system_a_seed_or_coefficients(tiny):
     keys = tl.Keys(tiny, lwe_secret=[1] + [0] * 23)
     x = keys.encrypt(3, stddev=0)
     assert keys.ring().add(x.body, x.mask[0], -1) == 3 << 61
+
+
+def test_raw_keys_and_ciphertexts_go_in_and_out(quiet):
+    """NumPy alone makes them, without noise, in the layout that the manual gives."""
+    rng, (n, degree) = np.random.default_rng(1), (6, 256)
+    lwe, ring = (rng.integers(0, 2, size, np.uint64) for size in (n, degree))
+    shifts = np.subtract.outer(np.arange(degree), np.arange(degree))
+    times_ring_key = np.where(shifts < 0, -ring[shifts], ring[shifts]).T
+
+    def weights(levels, log2_base):
+        return np.array([1 << 64 - log2_base * (j + 1) for j in range(levels)], np.uint64)
+
+    def encrypt(key, words):
+        mask = rng.integers(0, 2**64, (*words.shape, key.size), np.uint64)
+        return np.concatenate([mask, (mask @ key + words)[..., None]], axis=-1)
+
+    factors = np.stack([-ring, np.eye(degree, dtype=np.uint64)[0]])
+    messages = np.einsum("b,pc,l->bplc", lwe, factors, weights(3, 12))
+    masks = rng.integers(0, 2**64, messages.shape, np.uint64)
+    samples = {
+        "rotation": np.stack([masks, masks @ times_ring_key + messages], axis=-2),
+        "keyswitch": encrypt(lwe, np.outer(ring, weights(4, 6))),
+    }
+    keys = tl.Keys(quiet, samples=samples)  # Its own secrets are others, and are not used.
+    x = keys.adopt(encrypt(ring, np.arange(4, dtype=np.uint64) << np.uint64(61)), "ring")
+    y = tl.Bootstrap(quiet, [2, 0, 3, 1])(tl.KeySwitch.of(quiet)(x, keys), keys).words
+    assert (np.round((y[:, -1] - y[:, :-1] @ ring) / 2.0**61) % 8).tolist() == [2, 0, 3, 1]
+    owner = tl.Keys(quiet, lwe_secret=lwe, ring_secret=ring)
+    assert owner.decrypt(owner.adopt(y, "ring", tl.Encoding(4))).tolist() == [2, 0, 3, 1]
+
+
+def test_raw_words_that_fit_both_keys_are_not_guessed_at(tiny):
+    keys = tl.Keys(tiny.with_settings({"lwe.dimension": 256}), seed=1)
+    words = keys.encrypt(3).words
+    assert "may be under lwe(256" in refusal(keys.phase, tl.Lwe(words, keys.ring()))
+    assert keys.decrypt(keys.adopt(words, "lwe", tl.Encoding(4))) == 3
+
+
+def test_a_table_is_a_function_a_list_or_a_dict(tiny):
+    forms = (lambda m: np.int64(m) < 2, np.array([1, 1, 0, 0]), {3: 0, 2: 0, 1: 1, 0: 1})
+    assert {tl.Bootstrap(tiny, form).table for form in forms} == {(1, 1, 0, 0)}
+
+
+def test_keys_too_large_are_refused_before_they_are_made(tiny):
+    params = tiny.with_settings({"lwe.dimension": 630000, "ring.degree": 2**17})
+    with pytest.raises(tl.InputError, match=r"need [\d.]+ .iB \(rotation .*the limit is"):
+        tl.Keys(params).public(tl.Bootstrap(params))
 
 
 def test_ring_operations_compute_what_they_say_with_the_models_noise(quiet):

@@ -29,6 +29,13 @@ def edit(path, old, new):
     return path.read_text().partition(new)[0].count("\n") + 1
 
 
+def builds(technique, params):
+    try:
+        return bool(_core.Technique(technique, params.checked()))
+    except tl.ParameterError:
+        return False
+
+
 def reproduce(*targets, scale="smoke"):
     """Every step of the workflow in this process. Returns the plan."""
     folders = RunFolders(scale)
@@ -134,22 +141,24 @@ def test_a_records_name_follows_the_source_of_the_plugins_that_it_runs(toruslab,
 def test_a_new_rotation_runs_under_every_method(toruslab, quiet):
     toruslab("new-paper", "mine", "--rotation")
     plugins.load(rescan=True)
-    usual = quiet.with_settings({"table.input_bits": 4, "integer.bits": 2})
-    own, keys, ran = usual.with_settings({"rotation.method": "mine"}), _core.KeyStore(1), set()
+    sets = [
+        quiet.with_settings({"table.input_bits": 4, "integer.bits": 2}),
+        quiet.with_settings({"base": 16}),
+        tl.load_parameters("lfbs25/bfv_small"),
+    ]
+    keys, ran = _core.KeyStore(1), set()
     for entry in _core.techniques():
-        try:
-            if not _core.Technique(entry.name, usual.checked()).cost.operations.get("rotations"):
-                continue
-        except tl.ParameterError:
-            assert not entry.takes_table or "modulus_bits" in entry.needs, entry.name
+        usual = next((params for params in sets if builds(entry.name, params)), None)
+        assert usual, f"no set here carries {entry.name}"
+        if not Measurement(entry.name, usual).build().cost.operations.get("rotations"):
             continue
-        if entry.name == "aes":
-            continue  # It is lfbs hundreds of times over.
+        own = usual.with_settings({"rotation.method": "mine"})
         technique = Measurement(entry.name, own).build()
         assert "mine" in {key.name for key in technique.keys}
-        trials = _core.run_trials(technique, keys, 0, 2, threads=2)
-        assert (trials.outputs == trials.expected).all(), entry.name
-        ran.add(entry.name)
+        if entry.name not in ("aes", "bfv-lut"):  # They are lfbs, hundreds of times over.
+            trials = _core.run_trials(technique, keys, 0, 2, threads=2)
+            assert (trials.outputs == trials.expected).all(), entry.name
+            ran.add(entry.name)
     assert ran >= {"pbs", "gate", "tree", "fdfb", "tota", "comp", "lfbs", "many-table"}
 
 

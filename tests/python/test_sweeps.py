@@ -46,7 +46,12 @@ def test_python_gets_a_tidy_frame(tiny):
     result = tl.sweep(["keyswitch", "ks-pbs"], tiny, values, probes=["noise"], samples=32)
     frame = result.frame.query("metric == 'predicted_variance' and technique == 'keyswitch'")
     assert frame["keyswitch.levels"].tolist() == [3, 5]
-    assert frame.value.iloc[0] > 10 * frame.value.iloc[1]
+    model = [
+        tl.KeySwitch.of(tiny.with_settings({"keyswitch.levels": levels})).noise(tl.KeyProfile(tiny))
+        for levels in (3, 5)
+    ]
+    # The sweep's is for the keys that it drew, whose weight is within 20% of the average.
+    assert frame.value.tolist() == pytest.approx([noise.mean_square for noise in model], rel=0.2)
     assert len(result.frame) == 2 * 2 * 2
     assert "5, ks-pbs" in repr(result)
 
@@ -67,7 +72,7 @@ def test_a_bad_sweep_is_refused_and_writes_nothing(sweep, arguments, message):
 
 
 def test_results_name_a_missing_run_and_skip_a_damaged_record(tiny, caplog):
-    tl.sweep("pbs", tiny, {"base": [2, 4]}, probes=["size"]).save("out")
+    tl.sweep("pbs", tiny, {"base": [2, 4]}, probes="size").save("out")
     with pytest.raises(tl.InputError, match="Did you mean sweep"):
         tl.load_results("swep", "out")
     damaged = next(Path("out/results/sweep").glob("*.json"))

@@ -9,8 +9,9 @@ from toruslab._core import KeyProfile, Noise
 from toruslab.parameters import ParameterSet
 from toruslab.plugins import activity
 from toruslab.plugins.faults import blame
+from toruslab.scheme.checks import whole_numbers
 from toruslab.scheme.ciphertexts import Switched
-from toruslab.scheme.encoding import Encoding, whole_numbers
+from toruslab.scheme.encoding import Encoding
 from toruslab.scheme.keys import PublicKeys
 from toruslab.scheme.operation import Operation, Rows
 from toruslab.scheme.steps import KeySwitch, ModulusSwitch, Rotation

@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
 from toruslab import _core
@@ -71,7 +71,7 @@ class Registry:
         """
         if not isinstance(name, str) or not _NAME.fullmatch(name):
             raise InputError(f"{name!r} is no name: use up to 80 letters, digits, - and _.")
-        if not isinstance(kind, type) or not issubclass(kind, tuple(_STEPS) + (Technique,)):
+        if not isinstance(kind, type) or not issubclass(kind, (*_STEPS, Technique)):
             raise InputError(
                 f"{kind!r} must be a subclass of Technique, Rotation, ModulusSwitch or KeySwitch."
             )
@@ -100,7 +100,7 @@ class Registry:
         return key, tried
 
 
-_STEPS = {
+_STEPS: dict[type, tuple[str, Callable[..., None], Callable[..., object]]] = {
     Rotation: ("rotation.method", _core.Registry.add_rotation, bridges.RotationBridge),
     KeySwitch: ("keyswitch.method", _core.Registry.add_key_switch, bridges.KeySwitchBridge),
     ModulusSwitch: (

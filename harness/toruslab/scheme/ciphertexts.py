@@ -3,63 +3,16 @@
 import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self, SupportsIndex
+from typing import Any, Self, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from toruslab import _core
 from toruslab.parameters import ParameterSet
-from toruslab.scheme.encoding import Encoding, KeyKind, Ring, Words, refuse, whole_numbers
-
-
-class KeyName(NamedTuple):
-    """Which secret key a ciphertext is under. Inside a plug-in there is only one `owner`."""
-
-    identity: str
-    owner: str | None
-
-    def __str__(self) -> str:
-        return f"{self.identity} of keys {self.owner}" if self.owner else self.identity
-
-
-def common_key(left: KeyName | None, right: KeyName | None) -> KeyName | None:
-    """The key that both are under. A ciphertext with a mask of zeros is under any."""
-    if left is None or right is None:
-        return left or right
-    if left.identity != right.identity or len({left.owner, right.owner} - {None}) > 1:
-        refuse("key_mismatch", f"one side is under {left}, and the other under {right}.")
-    return left if left.owner else right
-
-
-def require_equal(reason: str, what: str, found: object, expected: object) -> None:
-    if found != expected:
-        refuse(reason, f"{what} is {found} on one side, and {expected} on the other.")
-
-
-def require_type(what: str, value: object, *kinds: type) -> None:
-    if not isinstance(value, kinds):
-        names = " or ".join(kind.__name__ for kind in kinds)
-        refuse("wrong_type", f"{what} is {value!r:.80}, but must be of type {names}.")
-
-
-@dataclass(frozen=True)
-class Space:
-    """Where the ciphertexts under one key of a parameter set lie."""
-
-    ring: Ring
-    dimension: int
-    identity: str
-
-    @staticmethod
-    def of(params: ParameterSet) -> dict[KeyKind, "Space"]:
-        checked = params.checked()
-        rings, identities = _core.rings(checked), _core.secret_identities(checked)
-        ring_dimension = int(params["ring.degree"]) * int(params["ring.rank"])
-        return {
-            "lwe": Space(Ring(rings[0]), int(params["lwe.dimension"]), identities[0]),
-            "ring": Space(Ring(rings[1]), ring_dimension, identities[1]),
-        }
+from toruslab.scheme.checks import refuse, require_equal, require_type, whole_numbers
+from toruslab.scheme.encoding import Encoding, KeyKind, Ring, Words, key_kind
+from toruslab.scheme.spaces import KeyName, Space, common_key
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,7 +38,7 @@ class Lwe:
     @staticmethod
     def trivial(params: ParameterSet, words: ArrayLike, key: KeyKind = "ring") -> "Lwe":
         """Noiseless ciphertexts of `words` with masks of zeros, in the dimension of `key`."""
-        space, bodies = Space.of(params)[key], np.asarray(words, np.uint64)
+        space, bodies = Space.of(params)[key_kind(key)], np.asarray(words, np.uint64)
         samples = np.zeros((*bodies.shape, space.dimension + 1), np.uint64)
         samples[..., -1] = bodies
         return Lwe(samples, space.ring)
@@ -113,6 +66,7 @@ class Lwe:
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """Of the array of ciphertexts; () for a single one."""
         return self.words.shape[:-1]
 
     @property
@@ -122,13 +76,16 @@ class Lwe:
 
     @property
     def mask(self) -> Words:
+        """All of `words` but the bodies."""
         return self.words[..., :-1]
 
     @property
     def body(self) -> Words:
+        """The last word of each ciphertext."""
         return self.words[..., -1]
 
     def reshape(self, *shape: int) -> Self:
+        """The same ciphertexts in another `shape`."""
         return replace(self, words=self.words.reshape(*shape, self.dimension + 1))
 
     def with_mask(self, mask: ArrayLike) -> Self:
@@ -145,7 +102,9 @@ class Lwe:
 
     def assume(self, low: int, high: int, encoding: Encoding | None = None) -> Self:
         """The same ciphertexts, on your word that they hold digits from `low` to `high`."""
-        encoding = encoding and replace(encoding, digits=1)
+        if encoding is not None:
+            require_type("the encoding", encoding, Encoding)
+            encoding = replace(encoding, digits=1)
         return replace(self, encoding=encoding or self.encoding, bounds=(low, high))
 
     def __len__(self) -> int:
@@ -231,7 +190,8 @@ class Lwe:
         values, encoding = whole_numbers("a constant", digits), replace(self.encoding, offset=0.0)
         words = np.zeros((*values.shape, self.dimension + 1), np.uint64)
         words[..., -1] = encoding.encode(self.ring, values)
-        return Lwe(words, self.ring, None, encoding, (int(values.min()), int(values.max())))
+        bounds = (int(values.min()), int(values.max())) if values.size else (0, 0)
+        return Lwe(words, self.ring, None, encoding, bounds)
 
     def _require_like(self, other: "Lwe") -> None:
         require_type("a ciphertext", other, Lwe)
@@ -278,10 +238,12 @@ class Rlwe:
 
     @property
     def degree(self) -> int:
+        """The number of coefficients of a polynomial."""
         return int(self.words.shape[1])
 
     @property
     def rank(self) -> int:
+        """The number of mask polynomials."""
         return int(self.words.shape[0]) - 1
 
     def rotated(self, exponent: SupportsIndex) -> Self:
@@ -374,6 +336,7 @@ def _freeze_words(ciphertext: Lwe | Rlwe, axes: int) -> None:
             f"{words.dtype} in {words.ndim} axes" if isinstance(words, np.ndarray) else "no array"
         )
         refuse("wrong_type", f"the words are {found}, but must be uint64 in at least {axes}.")
+    require_type("the ring", ciphertext.ring, Ring)
     view = words.view()
     view.flags.writeable = False
     object.__setattr__(ciphertext, "words", view)

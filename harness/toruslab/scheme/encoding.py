@@ -1,12 +1,14 @@
 """Coefficient rings, and how digits are placed in them."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal, NoReturn
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from toruslab import _core
+from toruslab.parameters import ParameterSet
+from toruslab.scheme.checks import refuse, whole_numbers
 
 Words = NDArray[np.uint64]
 Reals = NDArray[np.float64]
@@ -16,25 +18,11 @@ MAX_BASE = 2**62
 MAX_DIGITS = 2**16
 
 
-def refuse(reason: str, explanation: str) -> NoReturn:
-    """Raises the error that the C++ library raises, in its form."""
-    raise _core.ParameterError(f"{reason}: {explanation}")
-
-
-def whole_numbers(what: str, values: ArrayLike, bound: int | None = None) -> NDArray[Any]:
-    """`values` as an array, if they are integers of any size, and from 0 to below any `bound`."""
-    array = np.asarray(values)
-    if array.dtype.kind not in "iub":
-        # NumPy makes floats of a list with integers on both sides of 2^63.
-        array = np.asarray(values, dtype=object)
-        for value in array.flat:
-            if not isinstance(value, int | np.integer):
-                refuse("wrong_type", f"{what} is {value!r:.40}, but must be an integer.")
-    if bound is not None and array.size:
-        for value in (int(array.min()), int(array.max())):
-            if not 0 <= value < bound:
-                refuse("out_of_range", f"{what} is {value}, but must be from 0 to {bound - 1}.")
-    return array
+def key_kind(key: KeyKind) -> KeyKind:
+    """`key`, if it names one of the two secret keys."""
+    if key not in ("lwe", "ring"):
+        refuse("unknown_choice", f"key is {key!r}, but must be 'lwe' or 'ring'.")
+    return key
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,6 +33,11 @@ class Ring:
     """
 
     _native: _core.Ring
+
+    @staticmethod
+    def of(params: ParameterSet, key: KeyKind = "ring") -> "Ring":
+        """That of the ciphertexts under one key. `keyswitch.modulus_bits` narrows the LWE key's."""
+        return Ring(_core.rings(params.checked())[key_kind(key) == "ring"])
 
     def __repr__(self) -> str:
         return f"<Ring: {self}>"
@@ -101,8 +94,7 @@ class Encoding:
             refuse("out_of_range", f"base is {base!r}, but must be a power of two from 2 to 2^62.")
         if not isinstance(self.digits, int) or not 1 <= self.digits <= MAX_DIGITS:
             refuse("out_of_range", f"digits is {self.digits!r}, but must be 1 to {MAX_DIGITS}.")
-        if self.key not in ("lwe", "ring"):
-            refuse("unknown_choice", f"key is {self.key!r}, but must be 'lwe' or 'ring'.")
+        key_kind(self.key)
 
     def __str__(self) -> str:
         offset = f", offset by {self.offset:g}" if self.offset else ""

@@ -11,22 +11,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from toruslab import _core
+from toruslab.errors import NotEnoughMemoryError
+from toruslab.machine.host import MAX_THREADS, Host
 from toruslab.parameters import ParameterSet
-from toruslab.scheme.ciphertexts import (
-    KeyName,
-    Lwe,
-    Rlwe,
-    Space,
-    common_key,
-    require_equal,
-    require_type,
-)
-from toruslab.scheme.encoding import Encoding, KeyKind, Reals, Ring, Words, refuse, whole_numbers
+from toruslab.scheme.checks import refuse, require_equal, require_type, whole_numbers
+from toruslab.scheme.ciphertexts import Lwe, Rlwe
+from toruslab.scheme.encoding import Encoding, KeyKind, Reals, Ring, Words, key_kind
+from toruslab.scheme.spaces import KeyName, Space, common_key
+from toruslab.units import format_size
 
 if TYPE_CHECKING:
     from toruslab.scheme.operation import Operation
 
-_MAX_THREADS = 1024
+_GIVEN_KEYS = ("rotation", "keyswitch")
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,7 +63,7 @@ class Keys:
     ) -> None:
         require_type("params", params, ParameterSet)
         whole_numbers("the seed", seed or 0, 2**64)
-        whole_numbers("threads", threads, _MAX_THREADS + 1)
+        whole_numbers("threads", threads, MAX_THREADS + 1)
         store = _core.KeyStore(seed, kernel=kernel, threads=threads)
         name = hashlib.sha256(_core.fingerprint(store))
         for is_lwe, secret in ((True, lwe_secret), (False, ring_secret)):
@@ -75,6 +72,8 @@ class Keys:
                 _core.set_secret(store, params.checked(), is_lwe, bits.tolist())
                 name.update(bytes([is_lwe]) + bits.tobytes())
         for key, words in (samples or {}).items():
+            if key not in _GIVEN_KEYS:
+                refuse("unknown_choice", f"samples has {key!r}, but takes only {_GIVEN_KEYS}.")
             _core.set_samples(store, key, _as_words(words).ravel())
         self._start(params, store, name.hexdigest()[:8], None if seed is None else "encryption")
 
@@ -89,6 +88,7 @@ class Keys:
         self._purpose = purpose
         self._encryptions = itertools.count()
         self._words_encrypted = 0
+        self._made: set[str] = set()
         self._of_thread = threading.local()
 
     @staticmethod
@@ -108,7 +108,7 @@ class Keys:
         return _core.real_profile(self._store, self._checked)
 
     def ring(self, key: KeyKind = "ring") -> Ring:
-        """The ring of the ciphertexts under one key. `keyswitch.modulus_bits` narrows the LWE's."""
+        """The ring of the ciphertexts under one key, as `Ring.of` gives it."""
         return self._space(key).ring
 
     def secret(self, key: KeyKind) -> NDArray[np.int64]:
@@ -117,9 +117,20 @@ class Keys:
         return _core.secret(self._store, self._checked, key == "lwe")
 
     def public(self, *operations: "Operation") -> PublicKeys:
-        """Makes what these operations need, for code that must not see a secret."""
+        """Makes what these operations need, for code that must not see a secret.
+
+        Keys that would not fit in the free memory raise InputError before any is made.
+        """
+        from toruslab.scheme.operation import Operation
+
+        for operation in operations:
+            require_type("an operation", operation, Operation)
         recipes = sum((operation._recipes() for operation in operations), _core.Recipes())
-        return PublicKeys(_core.Context(self._store, recipes), self._owner)
+        missing = [size for size in recipes.sizes if size.identity not in self._made]
+        _require_room(missing)
+        public = PublicKeys(_core.Context(self._store, recipes), self._owner)
+        self._made.update(size.identity for size in missing)
+        return public
 
     def encrypt(
         self, values: ArrayLike, encoding: Encoding | None = None, *, stddev: float | None = None
@@ -133,6 +144,7 @@ class Keys:
             encoding = Encoding(int(self.params["base"]), key="lwe")
             digits = whole_numbers("a digit", values, encoding.base)
         else:
+            require_type("the encoding", encoding, Encoding)
             digits = encoding.split(values)
         words = encoding.encode(self.ring(encoding.key), digits)
         samples = self.encrypt_words(words, encoding.key, stddev=stddev)
@@ -158,6 +170,19 @@ class Keys:
         shape = (*messages.shape, space.dimension + 1)
         return Lwe(samples.reshape(shape), space.ring, self._name(key))
 
+    def adopt(self, words: ArrayLike, key: KeyKind, encoding: Encoding | None = None) -> Lwe:
+        """Takes raw LWE ciphertexts, laid out as `Lwe.words`, on your word that `key` is theirs.
+
+        With an `encoding`, each is taken to hold one of its digits.
+        """
+        space = self._space(key)
+        x = Lwe(_as_words(words), space.ring, self._name(key))
+        require_equal("size_mismatch", "the dimension", x.dimension, space.dimension)
+        if encoding is None:
+            return x
+        require_type("the encoding", encoding, Encoding)
+        return x.assume(0, encoding.base - 1, replace(encoding, key=key))
+
     def encrypt_polynomial(self, words: ArrayLike, *, stddev: float | None = None) -> Rlwe:
         """Encrypts the polynomial whose coefficients are these `ring.degree` words."""
         message = _as_words(words).ravel()
@@ -172,6 +197,7 @@ class Keys:
         require_type("a ciphertext", x, Lwe)
         if encoding is None:
             return _encoding_of(x).decode(x.ring, self._phase_words(x))
+        require_type("the encoding", encoding, Encoding)
         require_equal("size_mismatch", "the last axis", x.shape[-1:], (encoding.digits,))
         require_equal(
             "encoding_mismatch", "the encoding", str(x.encoding or encoding), str(encoding)
@@ -199,6 +225,11 @@ class Keys:
             phases = [_core.rlwe_phase(self._store, self._checked, part._rows) for part in parts]
             return np.stack(phases, axis=-1).ravel()
         lwe, ring = self._spaces["lwe"], self._spaces["ring"]
+        if not x.key and lwe.dimension == ring.dimension and x.mask.any():
+            refuse(
+                "key_mismatch",
+                f"{x!r} may be under {lwe.identity} or {ring.identity}. Make it with `Keys.adopt`.",
+            )
         is_lwe = x.key.identity.startswith("lwe") if x.key else x.dimension != ring.dimension
         space = lwe if is_lwe else ring
         require_equal("ring_mismatch", "the ring", x.ring, space.ring)
@@ -214,9 +245,7 @@ class Keys:
         return held[operation._identities]
 
     def _space(self, key: KeyKind) -> Space:
-        if key not in self._spaces:
-            refuse("unknown_choice", f"key is {key!r}, but must be 'lwe' or 'ring'.")
-        return self._spaces[key]
+        return self._spaces[key_kind(key)]
 
     def _name(self, key: KeyKind) -> KeyName:
         return KeyName(self._spaces[key].identity, self._owner)
@@ -228,6 +257,18 @@ class Keys:
         """Names the randomness of one encryption of so many words; None stands for the system's."""
         self._words_encrypted += words
         return self._purpose and f"{self._purpose} {next(self._encryptions)}"
+
+
+def _require_room(sizes: list[_core.KeySize]) -> None:
+    need = sum(size.held_bytes for size in sizes)
+    if need and need > (free := Host().memory_bytes):
+        each = ", ".join(f"{size.name} {format_size(size.held_bytes)}" for size in sizes)
+        raise NotEnoughMemoryError(
+            f"not_enough_memory: the keys need {format_size(need)} ({each}), but the limit is "
+            f"{format_size(free)}.",
+            need,
+            free,
+        )
 
 
 def _as_words(words: ArrayLike) -> Words:

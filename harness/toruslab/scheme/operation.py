@@ -9,17 +9,11 @@ from toruslab import _core
 from toruslab.measure.measurement import digest
 from toruslab.parameters import ParameterSet
 from toruslab.plugins.faults import guarded
-from toruslab.scheme.ciphertexts import (
-    KeyName,
-    Lwe,
-    Rlwe,
-    Space,
-    common_key,
-    require_equal,
-    require_type,
-)
-from toruslab.scheme.encoding import KeyKind, Words, refuse, whole_numbers
+from toruslab.scheme.checks import refuse, require_equal, require_type, whole_numbers
+from toruslab.scheme.ciphertexts import Lwe, Rlwe
+from toruslab.scheme.encoding import KeyKind, Words
 from toruslab.scheme.keys import Keys, PublicKeys
+from toruslab.scheme.spaces import KeyName, Space, common_key
 
 _SEED_BYTES = 16
 _MAX_SAMPLES = 2**32
@@ -85,7 +79,7 @@ class Operation:
         return keys._public_for(self)
 
     def _name(self, key: KeyKind, keys: PublicKeys | None) -> KeyName:
-        return KeyName(self._spaces[key].identity, keys and keys._owner)
+        return KeyName(self._spaces[key].identity, keys._owner if keys else None)
 
     def _require_lwe(self, what: str, x: Lwe, key: KeyKind) -> None:
         require_type(what, x, Lwe)

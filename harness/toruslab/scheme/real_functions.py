@@ -65,7 +65,7 @@ class TorusBootstrap(Wrapped):
         if near.size:
             seams = "±1/2" if seam else "0 and ±1/2"
             warnings.warn(
-                f"near_seam: {near.size} of {phases.size} inputs, such as {near[0]:.4f}, lie within "
-                f"{reach:.2g} of {seams}, where {self.method} may give any value.",
+                f"near_seam: {near.size} of {phases.size} inputs, such as {near[0]:.4f}, lie "
+                f"within {reach:.2g} of {seams}, where {self.method} may give any value.",
                 stacklevel=3,
             )

@@ -13,10 +13,11 @@ from toruslab import _core
 from toruslab._core import KeyProfile, Noise
 from toruslab.parameters import ParameterSet
 from toruslab.plugins.faults import guarded
-from toruslab.scheme.ciphertexts import Lwe, Rgsw, Rlwe, common_key, require_equal, require_type
-from toruslab.scheme.encoding import whole_numbers
+from toruslab.scheme.checks import require_equal, require_type, whole_numbers
+from toruslab.scheme.ciphertexts import Lwe, Rgsw, Rlwe
 from toruslab.scheme.keys import Keys, PublicKeys
 from toruslab.scheme.operation import Operation, key_identity
+from toruslab.scheme.spaces import common_key
 from toruslab.scheme.steps import Wrapped
 
 

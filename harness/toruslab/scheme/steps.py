@@ -7,17 +7,11 @@ from dataclasses import replace
 from toruslab import _core
 from toruslab._core import KeyProfile, Noise
 from toruslab.parameters import ParameterSet
-from toruslab.scheme.ciphertexts import (
-    Lwe,
-    Rlwe,
-    Switched,
-    common_key,
-    require_equal,
-    require_type,
-)
-from toruslab.scheme.encoding import refuse, whole_numbers
+from toruslab.scheme.checks import refuse, require_equal, require_type, whole_numbers
+from toruslab.scheme.ciphertexts import Lwe, Rlwe, Switched
 from toruslab.scheme.keys import Keys, PublicKeys
 from toruslab.scheme.operation import Operation
+from toruslab.scheme.spaces import common_key
 
 
 class ModulusSwitch(Operation, ABC):

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from typing import SupportsIndex
 
@@ -11,16 +11,23 @@ import numpy as np
 from toruslab import _core
 from toruslab._core import KeyProfile, Noise
 from toruslab.parameters import ParameterSet
-from toruslab.scheme.ciphertexts import Lwe, require_equal
-from toruslab.scheme.encoding import Encoding, refuse, whole_numbers
+from toruslab.scheme.checks import (
+    Entries,
+    refuse,
+    require_equal,
+    require_type,
+    table_values,
+)
+from toruslab.scheme.ciphertexts import Lwe
+from toruslab.scheme.encoding import Encoding
 from toruslab.scheme.keys import Keys, PublicKeys
 from toruslab.scheme.operation import Operation
 from toruslab.scheme.steps import Wrapped
 
 MAX_FUNCTION_INPUTS = 2**24
 
-Table = Callable[[int], SupportsIndex] | Iterable[SupportsIndex]
-"""A function, or its values for the inputs 0, 1, 2 and so on."""
+Table = Callable[[int], SupportsIndex] | Entries
+"""A function, or its values for the inputs 0, 1, 2 and so on, as a list or a dict."""
 
 
 class Bootstrap(Wrapped):
@@ -38,6 +45,7 @@ class Bootstrap(Wrapped):
         super().__init__(params)
         checked, base = params.checked(), int(params["base"])
         self.input = Encoding(base, key="lwe")
+        require_type("output", output or self.input, Encoding)
         self.output = replace(output or self.input, digits=1, key="ring")
         self.table = _values(_core.default_table(checked) if table is None else table, base)
         if len(self.table) != base:
@@ -190,9 +198,7 @@ def _input_count(name: str, params: ParameterSet) -> int:
 
 
 def _values(table: Table, size: int) -> tuple[int, ...]:
-    values = [table(x) for x in range(size)] if callable(table) else list(table)
-    array = whole_numbers("an entry of the table", np.asarray(values, dtype=object))
-    return tuple(map(int, array.flat))
+    return table_values(map(table, range(size)) if callable(table) else table)
 
 
 def _require_below(values: tuple[int, ...], bound: int) -> None:

@@ -1,0 +1,55 @@
+"""Checks of arguments, which refuse as the C++ library does."""
+
+from collections.abc import Iterable, Mapping, Set
+from typing import Any, NoReturn, SupportsIndex
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from toruslab import _core
+
+Entries = Iterable[SupportsIndex] | Mapping[int, SupportsIndex]
+
+
+def refuse(reason: str, explanation: str) -> NoReturn:
+    """Raises the error that the C++ library raises, in its form."""
+    raise _core.ParameterError(f"{reason}: {explanation}")
+
+
+def whole_numbers(what: str, values: ArrayLike, bound: int | None = None) -> NDArray[Any]:
+    """`values` as an array, if they are integers of any size, and from 0 to below any `bound`."""
+    array = np.asarray(values)
+    if array.dtype.kind not in "iub":
+        # NumPy makes floats of a list with integers on both sides of 2^63.
+        array = np.asarray(values, dtype=object)
+        for value in array.flat:
+            if not isinstance(value, int | np.integer | np.bool_):
+                refuse("wrong_type", f"{what} is {value!r:.40}, but must be an integer.")
+    if bound is not None and array.size:
+        for value in (int(array.min()), int(array.max())):
+            if not 0 <= value < bound:
+                refuse("out_of_range", f"{what} is {value}, but must be from 0 to {bound - 1}.")
+    return array
+
+
+def require_equal(reason: str, what: str, found: object, expected: object) -> None:
+    if found != expected:
+        refuse(reason, f"{what} is {found} on one side, and {expected} on the other.")
+
+
+def require_type(what: str, value: object, *kinds: type) -> None:
+    if not isinstance(value, kinds):
+        names = " or ".join(kind.__name__ for kind in kinds)
+        refuse("wrong_type", f"{what} is {value!r:.80}, but must be of type {names}.")
+
+
+def table_values(table: Entries) -> tuple[int, ...]:
+    """A table's outputs for the inputs 0, 1, 2 and so on."""
+    if isinstance(table, Set) or not isinstance(table, Iterable):
+        refuse("wrong_type", f"the table is {table!r:.80}, but must list its values in order.")
+    if isinstance(table, Mapping):
+        for missing in (x for x in range(len(table)) if x not in table):
+            refuse("table_size", f"the table has {len(table)} entries, but none for {missing}.")
+        table = [table[x] for x in range(len(table))]
+    array = whole_numbers("an entry of the table", np.asarray(list(table), dtype=object))
+    return tuple(map(int, array.flat))
