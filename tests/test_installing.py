@@ -63,6 +63,15 @@ def test_with_nothing_missing_it_only_reproduces(laptop):
     assert "--frozen" in laptop.calls("uv")[-1]
 
 
+def test_only_the_notebooks_bring_jupyterlab(laptop):
+    laptop.program(laptop.checkout / ".venv/bin/jupyter")
+    assert laptop.run("notebook", "--no-browser").returncode == 0
+    assert laptop.calls("jupyter") == [["lab", "--no-browser", "notebooks"]]
+    assert "notebook" in laptop.calls("uv")[-1]
+    laptop.run("setup")
+    assert "notebook" not in laptop.calls("uv")[-1]
+
+
 def test_it_says_what_it_installs_and_installs_only_that(laptop):
     laptop.program(laptop.bin / "c++", """cat >/dev/null; echo '"libhwloc-dev"'""")
     process = laptop.run("setup")
