@@ -20,7 +20,7 @@ Settings by_automorphisms(Settings changes = {}) {
   return changes;
 }
 
-Settings merged(Settings first, const Settings& second) {
+Settings with_defaults(Settings first, const Settings& second) {
   first.insert(second.begin(), second.end());
   return first;
 }
@@ -97,7 +97,7 @@ TEST(Unfolded, GivesTheWordsOfAlgorithm16) {
   for (const Settings& changes : cases) {
     SCOPED_TRACE(describe(changes));
     const Parameters set = tiny_parameters(
-        merged(changes, {{"lwe.dimension", 11}, {"rotation.key_storage", "double"}}));
+        with_defaults(changes, {{"lwe.dimension", 11}, {"rotation.key_storage", "double"}}));
     const Steps steps = registry().steps(set);
     Rng rng(Seed::from_number(2));
     RlweCiphertext table(set.ring(), steps.rotation->table_size(), set.ring_key().rank);
@@ -130,10 +130,10 @@ TEST(UnfoldedAndAutomorphism, RotateAnEncryptedTableByAnyPlainMask) {
       unfolded_by(3), unfolded_by(2, true, {{"rotation.extension", 2}}), by_automorphisms(),
       by_automorphisms({{"automorphism.window", 1}, {"ring.rank", 2}}),
       by_automorphisms(
-          merged(kOnAPrime, {{"automorphism.levels", 2}, {"automorphism.log2_base", 12}}))};
+          with_defaults(kOnAPrime, {{"automorphism.levels", 2}, {"automorphism.log2_base", 12}}))};
   for (const Settings& changes : cases) {
     SCOPED_TRACE(describe(changes));
-    const Parameters set = tiny_parameters(merged(changes, {{"lwe.dimension", 13}}));
+    const Parameters set = tiny_parameters(with_defaults(changes, {{"lwe.dimension", 13}}));
     const auto rotation = registry().steps(set).rotation;
     KeyStore keys(Seed::from_number(1), {.huge_pages = false});
     Context context(keys.evaluation_keys(rotation->keys()));
@@ -173,10 +173,10 @@ TEST(UnfoldedAndAutomorphism, NoiseMatchesTheModel) {
         unfolded_by(4, false, from_key), unfolded_by(2, false, from_rounding),
         unfolded_by(2, true, from_rounding), unfolded_by(2, false, from_truncation),
         unfolded_by(2, true, from_truncation),
-        unfolded_by(2, true, merged(from_key, {{"rotation.extension", 1}})),
+        unfolded_by(2, true, with_defaults(from_key, {{"rotation.extension", 1}})),
         by_automorphisms(from_key), by_automorphisms(from_rounding),
         by_automorphisms(from_truncation)}) {
-    EXPECT_TRUE(noise_matches_model(*tiny_technique("pbs", merged(changes, shape)), 128, 4))
+    EXPECT_TRUE(noise_matches_model(*tiny_technique("pbs", with_defaults(changes, shape)), 128, 4))
         << describe(changes);
   }
 }
@@ -186,7 +186,7 @@ TEST(UnfoldedAndAutomorphism, TheirModulusSwitchesMatchTheModel) {
        {unfolded_by(2), unfolded_by(5), unfolded_by(3, false, {{"modswitch.method", "centred"}}),
         by_automorphisms(), by_automorphisms({{"modswitch.method", "centred"}}),
         by_automorphisms({{"keyswitch.modulus_bits", 10}, {"keyswitch.levels", 2}})}) {
-    const Parameters set = tiny_parameters(merged(changes, {{"lwe.dimension", 203}}));
+    const Parameters set = tiny_parameters(with_defaults(changes, {{"lwe.dimension", 203}}));
     const Steps steps = registry().steps(set);
     Rng rng(Seed::from_number(3));
     std::vector<double> scaled;
@@ -216,7 +216,7 @@ TEST(UnfoldedAndAutomorphism, ServeEveryTableMethod) {
     KeyStore keys(Seed::from_number(1), {.huge_pages = false});
     for (const char* name :
          {"ks-pbs", "gate", "tota", "comp", "tree", "multi-value", "shared-rotation"}) {
-      Settings settings = merged(method, quiet);
+      Settings settings = with_defaults(method, quiet);
       if (name != std::string("tree")) settings.erase("table.input_bits");
       const auto technique = tiny_technique(name, settings);
       EXPECT_EQ(count_wrong(run_trials(*technique, keys, 0, 8), technique->output().digits), 0)
