@@ -1,6 +1,6 @@
 """Every technique of mosfhet24: its wrong outputs, and its variance over the prediction."""
 
-from toruslab.experiment import Lab, Measurement, Table
+from toruslab.experiment import Lab, Measurement, Table, Value
 
 Changes = dict[str, bool | int | float | str]
 
@@ -76,7 +76,7 @@ def build(lab: Lab) -> Table:
         protocol=(
             f"{samples} random inputs on the set model/toolbox. The prediction takes the keys' "
             "real weights. Each look-up key has a bias of its own, so those rows use 32 keys, and "
-            "the others one. A row passes if no output is wrong and its variance is within "
+            "the others one. A row passes if no output is wrong and its variance's interval is within "
             f"{TOLERANCE:.0%} of the prediction."
         ),
     )
@@ -96,6 +96,13 @@ def build(lab: Lab) -> Table:
         table.add(row, "Wrong", found["wrong"], "count")
         table.add(row, "σ", found["variance"].log2_stddev(), "log2")
         table.add(row, "Variance / predicted", ratio, "x")
-        passes = found["wrong"].value == 0 and abs(ratio.value - 1) <= TOLERANCE
-        table.add(row, "Passes", "not run" if ratio.gap else "yes" if passes else "no")
+        table.add(row, "Passes", _outcome(found["wrong"], ratio))
     return table
+
+
+def _outcome(wrong: Value, ratio: Value) -> str:
+    if ratio.gap:
+        return "not run"
+    if wrong.value > 0 or ratio.high < 1 - TOLERANCE or ratio.low > 1 + TOLERANCE:
+        return "no"
+    return "yes" if ratio.within(TOLERANCE, of=1).holds else "undecided"

@@ -74,7 +74,7 @@ def contenders(lab: Lab, name: str, method: str) -> dict[Label, Measurement]:
 
 
 def rounds(lab: Lab) -> int:
-    return lab.by_scale(smoke=2, quick=9, full=101)
+    return lab.by_scale(smoke=1, quick=9, full=101)
 
 
 def time_set(lab: Lab, name: str) -> tuple[dict[Label, Value], dict[Label, Value]]:

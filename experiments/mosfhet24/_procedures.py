@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from toruslab.experiment import Lab, Measurement, Value, time_with_spqlios
 
 from ._storages import SEEDED, set4
+from ._sums import Sums
 
 STORAGES = ("memory", *SEEDED)
 SWITCH = "private_ks"
@@ -58,10 +59,28 @@ class Procedures:
 
     def switches(self, row: str) -> float:
         """The functional key switches in one evaluation."""
-        return self.measurements[row, "memory"].build().cost.operations.get("ring_switches", 0)
+        return self._count(row, "ring_switches")
 
-    def share_in_switches(self, row: str, storage: str = "memory") -> Value:
-        return self.switches(row) * self.seconds[SWITCH, storage] / self.seconds[row, storage]
+    def singly(self, row: str, sums: Sums) -> Value:
+        """The row's time from memory, had its switches run the paper's loop."""
+        return self._rest(row) + self._switching_singly(row, sums)
+
+    def gain_singly(self, row: str, storage: str, sums: Sums) -> Value:
+        """What seeds would gain then, by Amdahl's law."""
+        share = 1 / (1 + self._rest(row) / self._switching_singly(row, sums))
+        return 1 / (1 - share * (1 - 1 / sums.speedup(storage, singly=True)))
+
+    def _rest(self, row: str) -> Value:
+        if row == SWITCH:
+            return Value.of(0)
+        return self.seconds[row, "memory"] - self.switches(row) * self.seconds[SWITCH, "memory"]
+
+    def _switching_singly(self, row: str, sums: Sums) -> Value:
+        additions = self.switches(row) * self._count(SWITCH, "sample_additions")
+        return additions * sums.seconds("memory", singly=True)
+
+    def _count(self, row: str, operation: str) -> float:
+        return self.measurements[row, "memory"].build().cost.operations.get(operation, 0)
 
 
 def measurement(lab: Lab, row: str, storage: str) -> Measurement:
@@ -69,7 +88,7 @@ def measurement(lab: Lab, row: str, storage: str) -> Measurement:
 
 
 def _rounds(lab: Lab) -> int:
-    return lab.by_scale(smoke=2, quick=9, full=101)
+    return lab.by_scale(smoke=1, quick=12, full=101)
 
 
 def time_private_switch(lab: Lab) -> dict[tuple[str, str], Value]:

@@ -20,46 +20,50 @@ def time_sums(
     shake256: ParameterSet,
     counts: list[int],
     key_samples: list[int],
-    their_cache_bytes: float,
 ) -> dict[str, Estimate | float]:
     """The seconds of one addition by `storage/count`, and ratios round by round.
 
-    `key_samples` are a key's without unfolding, and then with it. They are summed as they are, and
-    scaled by our last cache over `their_cache_bytes`. A cache that hwloc does not know has size 0.
+    Names that start with `singly/` are those of the paper's own loop. `key_samples` are a key's
+    without unfolding, and then with it. A cache that hwloc does not know has size 0.
     """
-    keys = _core.KeyStore(
-        context.seed,
-        kernel=context.kernel,
-        huge_pages=context.host.hardware.huge_pages is not False,
-    )
+
+    def timer(
+        params: ParameterSet, count: int, kernel: str = context.kernel
+    ) -> _core.AdditionTimer:
+        huge_pages = context.host.hardware.huge_pages is not False
+        keys = _core.KeyStore(context.seed, kernel=kernel, huge_pages=huge_pages)
+        return _core.AdditionTimer(params.checked(), keys, count)
+
     caches = context.host.machine.cache_bytes
     metrics: dict[str, Estimate | float] = {
         f"cache/{level}": size for level, size in zip(CACHES, (*caches, 0, 0, 0), strict=False)
     }
     most = max(counts)
-    scale = min(caches[-1] / their_cache_bytes if caches else 1, most / max(key_samples))
-    series = {"unfolded": key_samples, "scaled": [max(1, round(n * scale)) for n in key_samples]}
     calls = {}
     for storage, params in {"memory": memory, "xoshiro": xoshiro, "vaes": vaes}.items():
-        samples = _core.AdditionTimer(params.checked(), keys, most)
-        metrics[f"bytes/{storage}"] = samples.held_bytes / most
-        more = [*series["unfolded"], *series["scaled"]] if storage == "memory" else []
-        for count in (*counts, *more):
-            calls[storage, count] = functools.partial(samples.seconds, count, most // 2)
+        ours = theirs = timer(params, most)
+        if storage == "xoshiro" and context.kernel == "avx512":
+            theirs = timer(params, most, "avx2")  # Section 4.2 vectorises it with AVX2.
+        metrics[f"bytes/{storage}"] = ours.held_bytes / most
+        for count in counts:
+            calls["", storage, count] = functools.partial(ours.seconds, count, most // 2)
+            singly = functools.partial(theirs.seconds_singly, count, most // 2)
+            calls["singly/", storage, count] = singly
+        for count in key_samples if storage == "memory" else ():
+            calls["", storage, count] = functools.partial(ours.seconds, count, most // 2)
     few = max(1, most // SHAKE_SHARE)
-    samples = _core.AdditionTimer(shake256.checked(), keys, few)
-    calls["shake256", few] = functools.partial(samples.seconds, few, few)
+    calls["", "shake256", few] = functools.partial(timer(shake256, few).seconds, few, few)
 
     rounds = dict(zip(calls, alternate(list(calls.values()), context.samples), strict=True))
-    for (storage, count), seconds in rounds.items():
-        name = storage if storage == "shake256" else f"{storage}/{count}"
-        metrics[name] = intervals.median(seconds)
+    for (loop, storage, count), seconds in rounds.items():
+        metrics[f"{loop}{storage}/{count}"] = intervals.median(seconds)
         if storage in ("xoshiro", "vaes"):
-            metrics[f"speedup/{name}"] = paired_ratio(rounds["memory", count], seconds)
-    metrics["slowdown/shake256"] = paired_ratio(rounds["shake256", few], rounds["memory", most])
-    for name, (plain, *larger) in series.items():
-        for place, count in enumerate(larger):
-            ratio = paired_ratio(rounds["memory", count], rounds["memory", plain])
-            metrics[f"slowdown/{name}/{place}"] = ratio
+            speedup = paired_ratio(rounds[loop, "memory", count], seconds)
+            metrics[f"{loop}speedup/{storage}/{count}"] = speedup
+    shake, whole = rounds["", "shake256", few], rounds["", "memory", most]
+    metrics["slowdown/shake256"] = paired_ratio(shake, whole)
+    plain, *unfolded = (rounds["", "memory", count] for count in key_samples)
+    for place, seconds in enumerate(unfolded):
+        metrics[f"slowdown/unfolded/{place}"] = paired_ratio(seconds, plain)
     metrics["read_bandwidth"] = _core.measure_read_bandwidth(context.kernel)
     return metrics

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from toruslab.experiment import Lab, Value
+from toruslab.experiment import Lab, Reason, Value
 from toruslab.experiment.lab import Metrics
 
 from ._storages import GENERATORS, set4
@@ -15,34 +15,48 @@ PROTOCOL = (
     "Each time is the median of rounds that alternate among all counts and storages."
 )
 GROUP_DEPARTURE = "We add up to four samples in each pass over the sum, and prefetch the next ones."
+SINGLY = (
+    "The paper's loop adds one sample at a time, prefetches nothing and runs xoroshiro on AVX2."
+)
 
 
 @dataclass(frozen=True)
 class Sums:
+    """A count defaults to the longest sum, which no cache holds. `singly` is the paper's loop."""
+
     counts: list[int]
+    plain_key_samples: int
     metrics: Metrics
 
-    def speedup(self, storage: str, count: int | None = None) -> Value:
-        """Over memory. By default for the longest sum, which no cache holds."""
-        return self.metrics[f"speedup/{storage}/{count or self.counts[-1]}"]
+    def seconds(self, storage: str, count: int | None = None, *, singly: bool = False) -> Value:
+        return self.metrics[f"{'singly/' * singly}{storage}/{count or self.counts[-1]}"]
+
+    def speedup(self, storage: str, count: int | None = None, *, singly: bool = False) -> Value:
+        """Over memory."""
+        return self.metrics[f"{'singly/' * singly}speedup/{storage}/{count or self.counts[-1]}"]
+
+
+def loop_reason(singly: Value) -> Reason:
+    """For a ratio that would be `singly` in the paper's loop."""
+    text = f"{GROUP_DEPARTURE} {SINGLY} With that loop it is {singly:.2f}, which reproduces."
+    return Reason("our kernel", text, singly)
 
 
 def time_sample_sums(lab: Lab) -> Sums:
-    counts = [1 << power for power in range(lab.by_scale(smoke=11, quick=14, full=16))]
+    counts = [1 << power for power in range(lab.by_scale(smoke=10, quick=14, full=16))]
     set2 = lab.params("mosfhet24/set2")
     plain = int(set2["lwe.dimension"]) * (int(set2["ring.rank"]) + 1) * int(set2["rotation.levels"])
     key_samples = [plain, *((plain << u) // u for u in UNFOLDINGS)]
-    rounds = lab.by_scale(smoke=2, quick=11, full=101)
+    rounds = lab.by_scale(smoke=1, quick=11, full=101)
     sample_bytes = 16 * int(set4(lab, "memory")["ring.degree"])
     metrics = lab.compute(
         time_sums,
         *(set4(lab, storage) for storage in GENERATORS),
         counts,
         key_samples,
-        lab.given("mosfhet24/s5.3/cache/l3") * 2**20,
         samples=rounds,
         timed=True,
-        seconds=2 + rounds * counts[-1] * sample_bytes / 4e8,
+        seconds=2 + rounds * counts[-1] * sample_bytes / 2e8,
         memory_bytes=3 * counts[-1] * sample_bytes + (1 << 30),
     )
-    return Sums(counts, metrics)
+    return Sums(counts, plain, metrics)

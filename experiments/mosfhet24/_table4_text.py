@@ -17,10 +17,10 @@ def add(table: Table, lab: Lab) -> None:
 def _add_sums(table: Table, lab: Lab) -> None:
     sums = _sums.time_sample_sums(lab)
     metrics = sums.metrics
-    best = largest(sums.speedup(storage, count) for storage in SEEDED for count in sums.counts)
-    rate = metrics["bytes/memory"] / metrics[f"memory/{sums.counts[-1]}"]
-    in_cache = smallest(metrics[f"{storage}/1"] for storage in SEEDED)
-    ceiling = metrics[f"memory/{sums.counts[-1]}"] / in_cache
+    best, singly = (
+        largest(sums.speedup(s, count, singly=singly) for s in SEEDED for count in sums.counts)
+        for singly in (False, True)
+    )
     table.add(
         "Seed expansion: largest gain in a sum",
         "Value",
@@ -29,14 +29,7 @@ def _add_sums(table: Table, lab: Lab) -> None:
         id=f"{ID}/s0/seed_expansion/speedup",
         protocol=f"The largest in figure 1. {_sums.PROTOCOL}",
         departures=[_sums.GROUP_DEPARTURE, AES_DEPARTURE],
-        reasons=[
-            Reason(
-                "this machine",
-                f"Memory gives one core {rate / 1e9:.1f} GB/s here. A generator that never waited "
-                f"for a body would gain only {ceiling:.2f}.",
-                ceiling.below(2),
-            )
-        ],
+        reasons=[_sums.loop_reason(singly)],
     )
     slowdown = metrics["slowdown/shake256"]
     table.add(
@@ -47,14 +40,7 @@ def _add_sums(table: Table, lab: Lab) -> None:
         id=f"{ID}/s4.2/shake256/slowdown",
         protocol="One addition with OpenSSL's SHAKE-256, over one from memory beyond the caches.",
     )
-    unfolded, scaled = (
-        smallest(metrics[f"slowdown/{name}/{place}"] for place in range(len(_sums.UNFOLDINGS)))
-        for name in ("unfolded", "scaled")
-    )
-    text = (
-        f"Our last cache has {metrics['cache/L3'] / 2**20:.0f} MiB. With the counts scaled to fill "
-        f"it as they fill the authors' cache, the slowdown is {scaled:.2f}."
-    )
+    unfolded = smallest(metrics[f"slowdown/unfolded/{at}"] for at in range(len(_sums.UNFOLDINGS)))
     table.add(
         "Slowdown of an addition in set 2's unfolded keys",
         "Value",
@@ -63,19 +49,32 @@ def _add_sums(table: Table, lab: Lab) -> None:
         id=f"{ID}/s5.3/set2/unfolded/slowdown",
         protocol="Figure 1's sum at the sizes for u = 2 and 4, over that for u = 1: the lesser.",
         departures=[_sums.GROUP_DEPARTURE],
-        reasons=[Reason("this machine", text, scaled)],
+        reasons=[_cache_reason(sums)],
     )
     for section in ("5.2", "5.3"):
         table.add(
             f"One addition of polynomials, in section {section}",
             "Value",
-            metrics["memory/1"] / 2,
+            sums.seconds("memory", 1) / 2,
             "ns",
             id=f"{ID}/s{section}/polynomial_addition/time",
             protocol="Half of an addition in figure 1's shortest sum.",
             departures=[_sums.GROUP_DEPARTURE],
             relative_to=f"{ID}/s5.3/forward_fft/time",
         )
+
+
+def _cache_reason(sums: _sums.Sums) -> Reason:
+    """The authors' last cache holds the plain key, and not the unfolded ones."""
+    plain, longest = sums.seconds("memory", sums.plain_key_samples), sums.seconds("memory")
+    fewer = max(count for count in sums.counts if 4 * count <= sums.plain_key_samples)
+    cached = sums.seconds("memory", fewer)
+    text = (
+        f"The authors' cache holds the plain key's {sums.plain_key_samples:,} samples. Here they "
+        f"already come from memory: an addition takes {plain / longest:.0%} of its time in the "
+        f"longest sum. That is {longest / cached:.2f} times its time among {fewer} samples."
+    )
+    return Reason("this machine", text, plain.within(0.15, of=longest) & longest.above(cached))
 
 
 def _add_sizes(table: Table, lab: Lab) -> None:
@@ -100,7 +99,12 @@ def _add_sizes(table: Table, lab: Lab) -> None:
 
 
 def _add_combinations(table: Table, lab: Lab) -> None:
-    timed = _procedures.time_procedures(lab)
+    timed, sums = _procedures.time_procedures(lab), _sums.time_sample_sums(lab)
+    combined = timed.singly("cbs", sums) / timed.singly("cbs_bml_rlwe_ks", sums)
+    singly = {
+        "circuit_bootstrap": combined * timed.gain_singly("cbs_bml_rlwe_ks", "vaes", sums),
+        "fdfb": timed.singly("fdfb_ks21", sums) / timed.seconds["fdfb_c", "memory"],
+    }
     for row, name, slowest, fastest, protocol in (
         (
             "Circuit bootstrap: all techniques together",
@@ -122,5 +126,12 @@ def _add_combinations(table: Table, lab: Lab) -> None:
             times[slowest] / times[fastest] for times in (timed.seconds, timed.on_spqlios)
         )
         add_ratio(
-            table, row, "Value", ours, control, id=f"{ID}/s5.4/{name}/speedup", protocol=protocol
+            table,
+            row,
+            "Value",
+            ours,
+            control,
+            id=f"{ID}/s5.4/{name}/speedup",
+            protocol=protocol,
+            reasons=[_sums.loop_reason(singly[name])],
         )

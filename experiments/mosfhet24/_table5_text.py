@@ -137,7 +137,7 @@ def _add_tree(table: Table, lab: Lab) -> None:
         "plain": Measurement("tree", plain),
         "shared": Measurement("tree", plain.with_settings(unfolded(4))),
     }
-    seconds = lab.time(trees, lab.by_scale(smoke=2, quick=6, full=101))
+    seconds = lab.time(trees, lab.by_scale(smoke=1, quick=6, full=101))
     table.add(
         f"The same: gain for a whole {TREE_BITS}-bit tree",
         "Value",

@@ -1,12 +1,13 @@
 """Procedures that switch into ring samples, with their keys' masks held or expanded."""
 
-from toruslab.experiment import Lab, Reason, Table, add_ratio
+from toruslab.experiment import Lab, Table, add_ratio
 
-from ._procedures import PROTOCOL, ROWS, STORAGES, SWITCH, Procedures, time_procedures
+from ._procedures import PROTOCOL, ROWS, STORAGES, SWITCH, time_procedures
 from ._storages import AES_DEPARTURE, LABELS, SEEDED
-from ._sums import Sums, time_sample_sums
+from ._sums import SINGLY, loop_reason, time_sample_sums
 
 ID = "mosfhet24/t4"
+_SINGLY = f"{SINGLY} Its times in figure 1's longest sum stand in for those of our switches."
 
 
 def build(lab: Lab) -> Table:
@@ -29,25 +30,15 @@ def build(lab: Lab) -> Table:
         for storage in SEEDED:
             column, id = f"{LABELS[storage]} speed-up", f"{ID}/{name}/speedup_{storage}"
             ours = timed.seconds[name, "memory"] / timed.seconds[name, storage]
-            reasons = _reasons(timed, sums, name, storage)
+            reasons = []
+            if timed.switches(name):
+                singly = timed.gain_singly(name, storage, sums).extrapolated()
+                reasons.append(loop_reason(singly))
             if name == SWITCH:
                 table.add(row.label, column, ours, "x", id=id, reasons=reasons)
             else:
                 control = timed.on_spqlios[name, "memory"] / timed.on_spqlios[name, storage]
                 add_ratio(table, row.label, column, ours, control, id=id, reasons=reasons)
+            if timed.switches(name):
+                table.add(row.label, f"{column} in the paper's loop", singly, "x", protocol=_SINGLY)
     return table
-
-
-def _reasons(timed: Procedures, sums: Sums, row: str, storage: str) -> list[Reason]:
-    """By Amdahl's law, from a sum that has nothing else in it."""
-    if not timed.switches(row):
-        return []
-    share, gain = timed.share_in_switches(row), sums.speedup(storage)
-    expected = 1 / (1 - share * (1 - 1 / gain))
-    ours = timed.seconds[row, "memory"] / timed.seconds[row, storage]
-    text = (
-        f"It follows from this machine's balance of generator and memory. Beyond the caches, "
-        f"figure 1's bare sum gains {gain:.2f}, and such sums are {share:.0%} of this row, which "
-        f"gives {expected:.2f}. The paper's own sum gains up to 2, far more than its switch."
-    )
-    return [Reason("this machine", text, ours.within(0.2, of=expected))]

@@ -498,6 +498,9 @@ class AdditionTimer:
     def seconds(self, samples: int, additions: int) -> float:
         """The time of each of `additions`, in a sum that goes round the first `samples`."""
 
+    def seconds_singly(self, samples: int, additions: int) -> float:
+        """The same with one pass over the sum for each sample, and nothing prefetched."""
+
 class Timing:
     """One round. Times are for one evaluation: the round's time over `evaluations`."""
 

@@ -47,7 +47,9 @@ void bind_seeded_keys(nanobind::module_& m) {
       .def(nanobind::init<const Parameters&, KeyStore&, std::size_t>(), arg("parameters"),
            arg("keys"), arg("samples"), WithoutGil())
       .def_prop_ro("held_bytes", &AdditionTimer::held_bytes)
-      .def("seconds", &AdditionTimer::seconds, arg("samples"), arg("additions"), WithoutGil());
+      .def("seconds", &AdditionTimer::seconds, arg("samples"), arg("additions"), WithoutGil())
+      .def("seconds_singly", &AdditionTimer::seconds_singly, arg("samples"), arg("additions"),
+           WithoutGil());
 }
 
 }  // namespace toruslab

@@ -1,13 +1,16 @@
-"""mosfhet24's sets and formulas at full size, and its list of techniques. Nothing is measured."""
+"""mosfhet24's sets and formulas at full size, its list of techniques, and its controls."""
+
+from dataclasses import replace
 
 import pytest
 
 from toruslab import _core
-from toruslab.experiment import Lab
+from toruslab.experiment import Lab, Value
 from toruslab.experiment.item import Item
 from toruslab.experiment.papers import find_papers
 from toruslab.experiment.values import Gap
 from toruslab.judge.verdicts import judge_item
+from toruslab.parameters import load_parameters
 
 
 def built(paper, name):
@@ -78,3 +81,38 @@ def test_eval_takes_a_users_table(toruslab, tmp_path, technique):
 )
 def test_a_set_that_cannot_carry_a_technique_is_refused_with_its_need(toruslab, arguments, needs):
     assert needs in toruslab("measure", *arguments.split()).refusal()
+
+
+def test_sizes_list_only_real_keys(toruslab):
+    arguments = ["--params", "model/toolbox", "--set", "lwe.dimension=4", "--probe", "size"]
+    for technique in ("circuit-bootstrap", "lwe-product"):
+        metrics = toruslab("measure", technique, *arguments, "--json").json()["metrics"]
+        sizes = [metric["value"] for name, metric in metrics.items() if "key_bytes." in name]
+        assert all(sizes)
+        assert sum(sizes) == metrics["key_bytes"]["value"]
+
+
+@pytest.mark.parametrize("generator", [None, "aes", "xoroshiro", "shake256"])
+def test_a_timed_sum_stays_within_its_samples(generator):
+    params = load_parameters("model/toolbox").with_settings({"seeded.generator": generator})
+    timer = _core.AdditionTimer(params.checked(), _core.KeyStore(1), 3)
+    assert timer.held_bytes == 3 * 512 * 8 * (1 if generator else 2)
+    for seconds in (timer.seconds, timer.seconds_singly):
+        assert seconds(3, 7) > 0
+        with pytest.raises(_core.ParameterError, match="4 samples, but must have from 1 to 3"):
+            seconds(4, 7)
+
+
+def test_the_papers_loop_changes_only_the_time_in_switches():
+    """A switch takes 10 s here, and 20 s or 16 s in that loop. A row has four, and 20 s more."""
+    paper = find_papers()["mosfhet24"]
+    item = paper.import_item("table4")
+    lab = Lab(paper, "quick", 1, None, lambda _: Gap("this machine", "Not measured."))
+    seconds = {("private_ks", "memory"): Value.of(10), ("fdfb_ks21", "memory"): Value.of(60)}
+    timed = replace(item.time_procedures(lab), seconds=seconds)
+    additions = 2049 * 8 * 15 / 16
+    metrics = {"singly/memory/8192": Value.of(20 / additions), "singly/speedup/vaes/8192": 20 / 16}
+    sums = replace(item.time_sample_sums(lab), metrics=metrics)
+    assert timed.singly("fdfb_ks21", sums).value == pytest.approx(100)
+    assert timed.gain_singly("fdfb_ks21", "vaes", sums).value == pytest.approx(100 / 84)
+    assert timed.gain_singly("private_ks", "vaes", sums).value == pytest.approx(20 / 16)

@@ -27,8 +27,20 @@ class AdditionTimer {
   /// @throws ParameterError if a count is 0 or too large.
   [[nodiscard]] double seconds(std::size_t samples, std::size_t additions) const;
 
+  /// The same with one pass over the sum for each sample, and nothing prefetched, as the paper's
+  /// Algorithm 19 has it. Masks that OpenSSL makes are always added singly, so there it is
+  /// `seconds`.
+  /// @throws ParameterError also unless the ring is the 64-bit torus.
+  [[nodiscard]] double seconds_singly(std::size_t samples, std::size_t additions) const;
+
  private:
-  std::size_t words_;
+  using Add = std::function<void(std::span<const std::size_t> numbers)>;
+  [[nodiscard]] double time(std::size_t samples, std::size_t additions, const Add& add) const;
+
+  RingKeySpec ring_key_;
+  std::size_t samples_;
+  Kernel kernel_;
+  std::optional<Generator> generator_;
   std::shared_ptr<const SwitchingKey> key_;
 };
 
