@@ -76,8 +76,8 @@ def build(lab: Lab) -> Table:
         protocol=(
             f"{samples} random inputs on the set model/toolbox. The prediction takes the keys' "
             "real weights. Each look-up key has a bias of its own, so those rows use 32 keys, and "
-            "the others one. A row passes if no output is wrong and its variance's interval is within "
-            f"{TOLERANCE:.0%} of the prediction."
+            "the others one. A row passes if no output is wrong and its variance's interval "
+            f"is within {TOLERANCE:.0%} of the prediction."
         ),
     )
     for row, (technique, changes) in CASES.items():

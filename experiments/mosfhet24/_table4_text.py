@@ -78,12 +78,15 @@ def _cache_reason(sums: _sums.Sums) -> Reason:
 
 
 def _add_sizes(table: Table, lab: Lab) -> None:
-    metrics = _sums.time_sample_sums(lab).metrics
-    protocol = "The memory that figure 1's samples take."
+    def sample_bytes(storage: str) -> float:
+        cost = _procedures.measurement(lab, _procedures.SWITCH, storage).build().cost
+        return cost.key_bytes_read / cost.operations["sample_additions"]
+
+    protocol = "What the private switch's key holds of a sample. All samples share one seed."
     table.add(
         "One ring sample",
         "Value",
-        metrics["bytes/memory"],
+        sample_bytes("memory"),
         "KiB",
         id=f"{ID}/s5.3/rlwe_sample/size",
         protocol=protocol,
@@ -91,7 +94,7 @@ def _add_sizes(table: Table, lab: Lab) -> None:
     table.add(
         "Seeded ring samples: compression",
         "Value",
-        metrics["bytes/memory"] / metrics["bytes/vaes"],
+        sample_bytes("memory") / sample_bytes("vaes"),
         "x",
         id=f"{ID}/s4.2/seeded_rlwe/compression",
         protocol=protocol,
