@@ -1,6 +1,7 @@
 """The manual against the product: its links, its lists, and the commands that it shows."""
 
 import importlib
+import itertools
 import re
 import shlex
 import tomllib
@@ -100,7 +101,11 @@ def test_commands_parse_and_name_what_exists(page, words):
     if "--params" in words:
         name = words[words.index("--params") + 1]
         if not name.endswith(".toml") and name.partition("/")[0] not in own:
-            load_parameters(name, options.get("assignments", ()))
+            choices = []  # A sweep has several values for a key.
+            for key, _, values in (text.partition("=") for text in options.get("assignments", ())):
+                choices.append([f"{key}={value}" for value in values.split(",")])
+            for assignments in itertools.product(*choices):
+                load_parameters(name, assignments)
 
 
 def test_a_command_with_an_unknown_option_would_be_noticed():

@@ -92,6 +92,7 @@ def test_a_sum_never_spills_into_the_padding_bit_in_silence(quiet):
     keys, identity = tl.Keys(quiet, seed=1), [0, 1, 2, 3]
     spilled = keys.encrypt(3) + keys.encrypt(2)
     for padded in (tl.Bootstrap(quiet, identity), tl.Technique.named("pbs", quiet, identity)):
+        assert keys.decrypt(padded(keys.encrypt(3), keys)) == 3
         assert "padding_overflow: the input may be from 0 to 6" in refusal(padded, spilled, keys)
     tota = tl.Technique.named("tota", quiet, identity)
     assert "with a padding bit, but must be in base 4 without" in refusal(tota, spilled, keys)

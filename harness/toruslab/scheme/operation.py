@@ -67,8 +67,9 @@ class Operation:
     def _public(self, keys: Keys | PublicKeys, *inputs: KeyName | None) -> PublicKeys:
         """The keys to run with. Inputs under other keys are refused before any is made."""
         require_type("keys", keys, Keys, PublicKeys)
-        for name in filter(None, inputs):
-            common_key(name, name._replace(owner=keys._owner))
+        for name in inputs:
+            if name and name.owner != keys._owner:
+                common_key(name, name._replace(owner=keys._owner))
         if isinstance(keys, PublicKeys):
             return keys
         for kind, space in self._spaces.items():

@@ -22,6 +22,7 @@ from toruslab.scheme.ciphertexts import Lwe
 from toruslab.scheme.encoding import Encoding
 from toruslab.scheme.keys import Keys, PublicKeys
 from toruslab.scheme.operation import Operation
+from toruslab.scheme.spaces import KeyName
 from toruslab.scheme.steps import Wrapped
 
 MAX_FUNCTION_INPUTS = 2**24
@@ -38,6 +39,7 @@ class Bootstrap(Wrapped):
     """
 
     _native: _core.Bootstrap
+    _accepted: tuple[object, ...] = ()
 
     def __init__(
         self, params: ParameterSet, table: Table | None = None, output: Encoding | None = None
@@ -51,21 +53,26 @@ class Bootstrap(Wrapped):
         if len(self.table) != base:
             refuse("table_size", f"the table has {len(self.table)} entries, but must have {base}.")
         _require_below(self.table, self.output.base)
-        self._bounds = min(self.table), max(self.table)
+        self._bounds, self._margin = (min(self.table), max(self.table)), self.input.margin
         words = self.output.encode(self._spaces["ring"].ring, self.table)
         self._native = _core.Bootstrap(checked, words)
 
     def __call__(self, x: Lwe, keys: Keys | PublicKeys) -> Lwe:
-        self._require_lwe("the input", x, "lwe")
-        _require_digits(x, self.input)
-        public = self._public(keys, x.key)
-
-        def select(flat: Lwe) -> Lwe:
-            rows = self._native.apply(flat._rows, self.input.margin, public._context)
-            return self._lwe(rows, "ring", public)
-
-        y = self._on_each(x, "ring", public, select)
-        return Lwe(y.words, y.ring, y.key, self.output, self._bounds)
+        # A rotation empties the caches, so each line here is slow: equal inputs are checked once.
+        require_type("the input", x, Lwe)
+        shape = x.words.shape
+        if (kind := (x.ring, shape[-1], x.key, x.encoding, x.bounds)) != self._accepted:
+            self._require_lwe("the input", x, "lwe")
+            _require_digits(x, self.input)
+            self._accepted = kind
+        public, space = self._public(keys, x.key), self._spaces["ring"]
+        words = x.words
+        if words.size:
+            rows = x.ring._native, words.reshape(-1, shape[-1])
+            _, words = self._native.apply(rows, self._margin, public._context)
+        words = words.reshape(*shape[:-1], space.dimension + 1)
+        key = KeyName(space.identity, public._owner)
+        return Lwe(words, space.ring, key, self.output, self._bounds)
 
     def noise(self, profile: KeyProfile) -> Noise:
         """The output's noise, whatever the input's."""
