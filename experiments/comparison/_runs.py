@@ -5,17 +5,21 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from toruslab import compare, intervals, peers, security
-from toruslab.compare import Effort, Function, Speed, Targets, UnreachableError, Winner, optimise
+from toruslab.compare import Effort, Function, Speed, Targets, Winner, optimise
 from toruslab.compare.optimiser import Optimiser
+from toruslab.compare.problem import Problem
 from toruslab.compare.space import rotations, searched_techniques
 from toruslab.compare.verification import Verifier
 from toruslab.experiment import Context, Lab, ParameterSet
+from toruslab.experiment.lab import Metrics
 from toruslab.intervals import Estimate
 from toruslab.measure import Measurement, paired_ratio
 
 Results = dict[str, Estimate | float]
 
-MEMORY_BYTES = 4 << 30
+BITS = 4
+MEMORY_BYTES = 8 << 30
+ANY_KEY = "best with block keys"
 
 _SOURCES = (Path(security.__file__), *sorted(Path(compare.__file__).parent.glob("*.py")))
 OPTIMISER = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:8]
@@ -29,43 +33,55 @@ def techniques(lab: Lab) -> list[str]:
 def best_times(
     context: Context, names: Sequence[str], bits: int, seconds: float, reduced: bool, _: str
 ) -> Results:
-    """Each technique's best inside the security fit, and the best of all. 0 where there is none."""
-    effort = Effort(seconds, seed=context.seed, kernel=context.kernel, calibrate=not reduced)
-    results: Results = dict.fromkeys([*names, "any key"], 0)
-    try:
-        rows = compare.compare(
-            Function.random(bits),
-            Targets(),
-            effort,
-            techniques=names,
-            rotations=["cggi"] * reduced,
-            host=context.host,
-        ).rows
-    except UnreachableError:
-        return results
-    for row in reversed(rows):
-        results["any key"] = row["seconds"]
-        if row.winner.security.inside_fit:
-            results[row.winner.technique] = row["seconds"]
-    return results
+    """Each technique's best inside the security fit, and the best of all. 0 where there is none.
+
+    `<name>.predicted` stands in for a time that there was no room to measure.
+    """
+
+    def series(winner: Winner) -> str:
+        return winner.technique if winner.security.inside_fit else ANY_KEY
+
+    def choose(winners: Sequence[Winner]) -> list[Winner]:
+        worst_first = sorted(winners, key=lambda winner: -winner.cost)
+        return [*{series(winner): winner for winner in worst_first}.values()]
+
+    found = compare.compare(
+        Function.random(bits),
+        Targets(),
+        Effort(seconds, seed=context.seed, kernel=context.kernel, calibrate=not reduced),
+        techniques=names,
+        rotations=["cggi"] * reduced,
+        host=context.host,
+        choose=choose,
+    )
+    results: Results = {name + end: 0 for name in (*names, ANY_KEY) for end in ("", ".predicted")}
+    results |= {series(row.winner): row["seconds"] for row in found.rows}
+    unmeasured = (one.unmeasured for one in found.excluded if one.unmeasured)
+    return results | {f"{series(winner)}.predicted": winner.seconds for winner in unmeasured}
+
+
+def winner_metrics(lab: Lab, technique: str, targets: Targets, trials: int, timed: bool) -> Metrics:
+    """Of one technique's winner under `cggi`, on a permutation of `BITS` bits."""
+    arguments = (technique, targets.log2_failure, targets.security, trials, timed, OPTIMISER)
+    seconds = 5 + trials * (0.04 if timed else 0.005)
+    return lab.compute(checked, *arguments, seconds=seconds, memory_bytes=2 << 30, timed=timed)
 
 
 def checked(
     context: Context,
     technique: str,
-    bits: int,
     log2_failure: float,
+    security_bits: int,
     trials: int,
     timed: bool,
     _: str,
 ) -> Results:
-    """The metrics of one technique's winner under `cggi`."""
-    targets = Targets(log2_failure)
+    targets = Targets(log2_failure, security_bits)
     speed = Speed(context.host, context.kernel) if timed else Speed()
-    winner = optimise(technique, bits, targets, speed=speed)
+    winner = optimise(technique, BITS, targets, speed=speed)
     verifier = Verifier(context.host, context.seed, context.threads, context.kernel)
     check = verifier.check(winner, 0, trials)
-    metrics = verifier.rows([check], targets, 10)[0].record.metrics if timed else check.metrics
+    metrics = verifier.rows([check], targets, 3)[0].record.metrics if timed else check.metrics
     return {**metrics, "ratio": check.variance_ratio}
 
 
@@ -80,7 +96,9 @@ def race(
         found = [
             winner
             for name in names
-            for winner in Optimiser(name, function, targets, speed).winners(rotations())[0]
+            for winner in Optimiser(Problem(name, function, targets, speed)).winners(
+                rotations(), every=False
+            )[0]
             if winner.encoding in encodings and winner.security.inside_fit
         ]
         return min(found, key=lambda winner: winner.seconds)

@@ -1,12 +1,14 @@
 """Each technique optimised to fail once in 64 evaluations, and its failures counted."""
 
+from toruslab.compare import Targets
 from toruslab.compare.verification import loose_bound
 from toruslab.experiment import Lab, Table
 
-from ._runs import MEMORY_BYTES, OPTIMISER, checked, techniques
+from ._runs import BITS, techniques, winner_metrics
 
-BITS = 3
 LOG2_FAILURE = -6
+# The count does not depend on the security, and the lowest line gives the fastest sets.
+SECURITY = 80
 
 
 def build(lab: Lab) -> Table:
@@ -15,20 +17,10 @@ def build(lab: Lab) -> Table:
         f"Failures of each technique's winner for 2^{LOG2_FAILURE}",
         "Technique",
         protocol=f"{trials} trials of a permutation on {BITS} bits, on one key, under cggi and at "
-        "128 bits. Inputs are as noisy as the noisiest output.",
+        f"{SECURITY} bits of security. Inputs are as noisy as the noisiest output.",
     )
     for name in techniques(lab):
-        found = lab.compute(
-            checked,
-            name,
-            BITS,
-            LOG2_FAILURE,
-            trials,
-            False,
-            OPTIMISER,
-            seconds=5 + trials * 0.01,
-            memory_bytes=MEMORY_BYTES,
-        )
+        found = winner_metrics(lab, name, Targets(LOG2_FAILURE, SECURITY), trials, timed=False)
         predicted, rate = found["predicted_log2_failure"], found["failure_rate"]
         table.add(name, "Wrong", found["wrong"], "count")
         table.add(name, "Rate / target", rate / 2**LOG2_FAILURE, "x")

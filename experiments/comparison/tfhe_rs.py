@@ -16,9 +16,9 @@ def build(lab: Lab) -> Table:
     table = Table(
         f"A table of {bits} bits at 128 bits of security and 2^-128",
         "Evaluation",
-        protocol="A pseudo-random permutation. Ours are the optimiser's fastest inside the security "
-        "fit, on real keys, and their outputs are checked. TFHE-rs runs its key switch and its "
-        "bootstrap on random keys. All take turns on one core.",
+        protocol="A pseudo-random permutation. Ours are the optimiser's fastest inside the "
+        "security fit, on real keys, and their outputs are checked. TFHE-rs runs its key switch "
+        "and its bootstrap on random keys. All take turns on one core.",
     )
     found = lab.compute(
         race,

@@ -3,21 +3,23 @@
 from toruslab.compare import Targets
 from toruslab.experiment import Figure, Lab, Panel, Table
 
-from ._runs import MEMORY_BYTES, OPTIMISER, best_times, techniques
+from ._runs import ANY_KEY, MEMORY_BYTES, OPTIMISER, best_times, techniques
 
 TITLE = "The best time of each technique, on equal terms"
 
 
 def build(lab: Lab) -> tuple[Table, Figure]:
-    seconds = lab.by_scale(smoke=0.5, quick=45, full=1800)
+    seconds = lab.by_scale(smoke=0.5, quick=25, full=1800)
     protocol = (
         f"A pseudo-random permutation, on one thread, with {Targets()}. Each point is measured on "
         "the parameters and the rotation that `toruslab compare` finds for it, inside the security "
-        "fit. A line ends where no set meets the targets, or where a width's "
-        f"{seconds:g} s of measuring run out. The last series also admits block keys."
+        f"fit. Where a width's {seconds:g} s of measuring ran out, the time is predicted, and its "
+        "marker is hollow. A line ends where no set meets the targets. The last series is the best "
+        "of any technique on block keys, which rest on lmss23's estimate of security."
     )
     table = Table(TITLE, "Bits", protocol=protocol)
-    panel = Panel("128 bits, failure 2^-64", "Bits of the table", "Time", "ms", log_y=True)
+    terms = "128 bits of security, failure 2^-64, keys up to 1 GiB; hollow points are predicted"
+    panel = Panel(terms, "Bits of the table", "Time on one core", "ms", log_y=True)
     names = techniques(lab)
     widths = lab.by_scale(smoke=(2, 3), quick=(2, 4, 6, 8, 10, 12, 14, 16), full=(*range(2, 17),))
     found = {
@@ -28,16 +30,16 @@ def build(lab: Lab) -> tuple[Table, Figure]:
             seconds,
             lab.scale == "smoke",
             OPTIMISER,
-            seconds=seconds + 4 * len(names),
+            seconds=seconds + lab.by_scale(smoke=2, quick=5, full=5) * len(names),
             memory_bytes=MEMORY_BYTES,
             timed=True,
         )
         for bits in widths
     }
-    for name, series in (*zip(names, names, strict=True), ("any key", "best, with block keys")):
+    for name in (*names, ANY_KEY):
         for bits, times in found.items():
-            absent = times[name].value == 0
-            table.add(str(bits), series, "" if absent else times[name], "ms")
-            if not absent:
-                panel.add(series, bits, times[name])
+            time = times[name] if times[name].value else times[f"{name}.predicted"].extrapolated()
+            table.add(str(bits), name, time if time.value else "", "ms")
+            if time.value:
+                panel.add(name, bits, time)
     return table, Figure(TITLE, [panel], protocol)

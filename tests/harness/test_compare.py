@@ -2,6 +2,7 @@
 
 import ast
 import csv
+import itertools
 import json
 import math
 import subprocess
@@ -13,6 +14,8 @@ from toruslab import _core
 from toruslab.compare import Effort, Function, Speed, Targets, UnreachableError, compare, optimise
 from toruslab.compare import comparison as comparison_module
 from toruslab.compare.optimiser import Optimiser
+from toruslab.compare.problem import Problem
+from toruslab.compare.space import Space
 from toruslab.compare.tables import tabulate
 from toruslab.compare.targets import parse_failure, rescaled_failure
 from toruslab.compare.verification import Verifier
@@ -50,9 +53,15 @@ def test_the_search_finds_what_trying_everything_finds(technique, bits, targets,
         "keyswitch.levels": (4, 5, 6),
         "keyswitch.log2_base": (2, 3, 4),
     }
-    optimiser = Optimiser(technique, Function.random(bits), targets, Speed(), ranges)
-    [found], _ = optimiser.winners(["cggi"])
-    assert found.cost == pytest.approx(optimiser.by_trying_everything().cost, rel=1e-9)
+    problem = Problem(technique, Function.random(bits), targets, Speed())
+    [found], _ = Optimiser(problem, ranges).winners(["cggi"])
+    space = Space(technique, targets.security, ranges)
+    keys = space.ranges({})
+    points = [dict(zip(keys, values, strict=True)) for values in itertools.product(*keys.values())]
+    scores = [problem.score(space.settings(point)) for point in points]
+    costs = [score.cost for score in scores if score.excess <= 0]
+    assert 10 < len(costs) < len(scores)
+    assert found.cost == pytest.approx(min(costs), rel=1e-9)
 
 
 def test_a_winner_meets_every_target():
@@ -167,6 +176,9 @@ def test_a_formula_is_never_run_as_code(formula, cause):
         ("--bits 2 --technique tre", "tree"),
         ("--bits 2 --rotation blok", "block"),
         ("--bits 2 --set rotation.level=2", "rotation.levels"),
+        ("--bits 2 --rotation cggi --set rotation.method=block", "Give one"),
+        ("--bits 2 --technique pbs", "cannot be its inputs"),
+        ("--bits 17 --technique ks-pbs", "accumulator longer"),
         ("--bits 2 --technique gate", "fixed function"),
         ("--bits 2 --out t.txt/here", "not a folder"),
         ("--bits 2 --technique ks-pbs --rotation cggi --max-key-size 1M", "met is --max-key-size"),

@@ -145,8 +145,9 @@ def _function(
     if bits is not None or formula is not None:
         raise InputError("--bits and --function stand in for --lut. Give one or the other.")
     table = read_table(lut)
+    name = "".join(letter if letter.isprintable() else "?" for letter in lut.name)
     try:
-        return Function.of(table.values, lut.name, output_bits)
+        return Function.of(table.values, name, output_bits)
     except InputError as error:
         raise blame(table, error) from error
 
@@ -177,7 +178,7 @@ def _print(comparison: Comparison) -> None:
     print_columns([[column.heading for column in grid.columns], *rows])
     click.echo("\n" + "\n".join(textwrap.fill(note, 100) for note in grid.notes) + "\n\nBest")
     print_columns(
-        [(group, outputs.label(row)) for group, row in comparison.best.items()], indent="  "
+        [(group, str(row)) for group, row in comparison.best.items()], indent="  "
     )
     if comparison.excluded:
         click.echo("\nLeft out")

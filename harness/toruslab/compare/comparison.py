@@ -1,17 +1,20 @@
 """A whole comparison: optimise each technique, choose the rows, measure, and search again."""
 
 import logging
+import re
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from toruslab import _core
-from toruslab.compare import space
-from toruslab.compare.optimiser import Excluded, Optimiser, UnreachableError, Winner
+from toruslab import _core, plugins
+from toruslab.compare import exclusions, space
+from toruslab.compare.optimiser import Optimiser
+from toruslab.compare.problem import Problem
 from toruslab.compare.speed import Speed
 from toruslab.compare.tables import Function
 from toruslab.compare.targets import Targets
 from toruslab.compare.verification import FEWEST_TRIALS, Check, Row, Verifier
+from toruslab.compare.winners import Excluded, Winner
 from toruslab.errors import BAD_INPUT, InputError, NotEnoughMemoryError, check_range, unknown_name
 from toruslab.machine import Host
 from toruslab.measure import check_fits, needs
@@ -19,13 +22,15 @@ from toruslab.measure.measurement import MAX_SAMPLES, MAX_SEED
 from toruslab.parameters import ParameterSet, Value
 from toruslab.units import format_seconds, format_size
 
-DEFAULT_SECONDS = 100
+DEFAULT_SECONDS = 60
 MOST_SEARCHES_AGAIN = 2
 
 # A row that rests on another estimate of security must gain this much to be shown.
 _WORTH_LEAVING_THE_FIT = 1.05
 # The trials, a warm-up and one round.
 _FEWEST_EVALUATIONS = FEWEST_TRIALS + 2
+
+_REFUSAL = re.compile(r"\b[a-z]+(?:_[a-z]+)+: .*")
 
 _log = logging.getLogger(__name__)
 
@@ -84,15 +89,18 @@ def compare(
     params: ParameterSet | None = None,
     pinned: Mapping[str, Value] | None = None,
     host: Host | None = None,
+    choose: Callable[[Sequence[Winner]], Sequence[Winner]] | None = None,
 ) -> Comparison:
     """Compares `techniques`, by default all that take a table. It takes no lock on the machine.
 
     With `rotations`, each of those has a row under each technique. Otherwise a technique shows its
-    best rotation. `pinned` settings are not searched, and with `params` nothing is.
+    best rotation. `pinned` settings are not searched, and with `params` nothing is. `choose`
+    picks the winners to measure in place of that rule.
     Raises UnreachableError, with the nearest targets that can be met, if no row is left.
     """
     targets, effort = targets or Targets(), effort or Effort()
     host = host or Host()
+    plugins.load()
     host.kernel(effort.kernel)
     check_range("threads", effort.threads, 1, 1024)
     entries = {entry.name: entry for entry in _core.techniques()}
@@ -102,7 +110,11 @@ def compare(
     pinned = dict(pinned or {})
     _check_pinned(pinned)
     if "rotation.method" in pinned:
-        rotations = rotations or [str(pinned["rotation.method"])]
+        if rotations:
+            raise InputError(
+                "--rotation and --set rotation.method both choose the rotation. Give one."
+            )
+        rotations = [str(pinned["rotation.method"])]
     names = [*dict.fromkeys(techniques)] or [n for n, entry in entries.items() if entry.takes_table]
 
     started = time.monotonic()
@@ -115,13 +127,17 @@ def compare(
         elif params:
             winners += run.on_fixed_set(name, params, rotations)
         else:
-            winners += run.search(name, rotations or space.rotations())
-    winners = run.affordable(winners if params else run.chosen(winners, every=bool(rotations)))
+            winners += run.search(name, rotations)
+    if choose:
+        winners = [*choose(winners)]
+    elif not params:
+        winners = _chosen(winners, every=bool(rotations))
+    winners = run.affordable(winners)
     if winners:
         waited = format_seconds(time.monotonic() - started)
         _log.info("Chose %d sets in %s. Measuring them.", len(winners), waited)
     if not (rows := run.measure(winners)):
-        raise _nothing_left(run.excluded, targets)
+        raise exclusions.nothing_left(run.excluded, targets)
     return Comparison(function, targets, rows, run.excluded, params and params.name)
 
 
@@ -143,49 +159,30 @@ class _Run:
     def search(self, technique: str, rotations: Sequence[str]) -> list[Winner]:
         if technique in space.searched_techniques():
             _log.info("Searching for %s.", technique)
-        winners, excluded = self._optimiser(technique).winners(rotations)
-        # Where no rotation serves, the first one's reason stands for the technique.
-        self.excluded += excluded if winners else [replace(excluded[0], rotation=None)]
+        optimiser = self._optimiser(technique)
+        winners, excluded = optimiser.winners(rotations or space.rotations(), every=bool(rotations))
+        self.excluded += excluded
         return winners
 
     def on_fixed_set(
         self, technique: str, params: ParameterSet, rotations: Sequence[str]
     ) -> list[Winner]:
-        if technique not in space.searched_techniques():
-            return self.search(technique, rotations)
-        optimiser, winners = self._optimiser(technique), []
+        problem, winners = self._problem(technique), []
+        if reason := exclusions.obstacle(problem):
+            self.excluded.append(Excluded(technique, None, reason))
+            return []
         for rotation in rotations or [str(params["rotation.method"])]:
             try:
-                fixed = optimiser.fixed(params.settings) | {"rotation.method": rotation}
-                wanted = {k: v for k, v in space.pins(technique).items() if k not in params.given}
-                changed = params.with_settings(wanted | fixed)
-                winners.append(optimiser.on(changed))
+                changes = space.changes_for(technique, rotation, params)
+                winners.append(
+                    problem.on(params.with_settings(changes | problem.fixed(params.settings)))
+                )
             except BAD_INPUT as error:
-                self.excluded.append(Excluded(technique, rotation, f"refuses the set: {error}"))
+                # A set's errors start with its name, which by now lists every change.
+                refusal = _REFUSAL.search(str(error))
+                reason = f"refuses the set: {refusal[0] if refusal else error}"
+                self.excluded.append(Excluded(technique, rotation, reason))
         return winners
-
-    def chosen(self, winners: Sequence[Winner], *, every: bool) -> list[Winner]:
-        """Each technique's best inside the fit and beyond it, and the best of each encoding."""
-        ranked = sorted(winners, key=lambda winner: winner.cost)
-        best: dict[tuple[object, ...], Winner] = {}
-        for winner in ranked:
-            if every:
-                best.setdefault((winner.technique, winner.rotation), winner)
-            if winner.security.inside_fit:
-                best.setdefault((winner.technique,), winner)
-                best.setdefault((winner.encoding,), winner)
-        for winner in ranked:
-            for group in (winner.technique, winner.encoding):
-                rival = best.get((group,))
-                if not rival or winner.cost * _WORTH_LEAVING_THE_FIT < rival.cost:
-                    best.setdefault((group, None), winner)
-        kept = [winner for winner in ranked if any(winner is one for one in best.values())]
-        named = {(winner.technique, winner.rotation) for winner in kept}
-        for winner in ranked:
-            if (winner.technique, winner.rotation) not in named:
-                named.add((winner.technique, winner.rotation))
-                self._exclude(winner, "meets the targets, but gains nothing on another rotation")
-        return kept
 
     def affordable(self, winners: Sequence[Winner]) -> list[Winner]:
         """Those that fit in memory and, from the fastest on, in the time for measuring."""
@@ -194,11 +191,11 @@ class _Run:
             try:
                 check_fits(self._verifier.measurement(winner), self.host)
             except NotEnoughMemoryError as error:
-                self._exclude(winner, f"needs {format_size(error.need_bytes)} of memory to run")
+                self._skip(winner, f"needs {format_size(error.need_bytes)} of memory to run")
                 continue
             left -= _FEWEST_EVALUATIONS * winner.seconds + self._keygen_seconds(winner)
             if left < 0 and (kept or winner.seconds > self.effort.seconds):
-                self._exclude(winner, "is too slow to measure without more --seconds")
+                self._skip(winner, "is too slow to measure without more --seconds")
             else:
                 kept.append(winner)
         return kept
@@ -237,7 +234,7 @@ class _Run:
                 break
             _log.info("%s with %s %s. Searched again.", winner.technique, winner.rotation, found)
             winner = again
-        self._exclude(winner, found)
+        self.excluded.append(Excluded(winner.technique, winner.rotation, f"{found}."))
         return None
 
     def _rank(self, row: Row) -> float:
@@ -251,22 +248,39 @@ class _Run:
         sizes = replace(self._verifier.measurement(winner), probes=("size",))
         return 2 * needs([sizes], self.host).seconds
 
-    def _optimiser(self, technique: str, variance_ratio: float = 1) -> Optimiser:
-        return Optimiser(
-            technique,
-            self.function,
-            self.targets,
-            self.speed,
-            {key: [value] for key, value in self.pinned.items()},
-            threads=self.effort.threads,
-            variance_ratio=variance_ratio,
-        )
+    def _problem(self, technique: str, variance_ratio: float = 1) -> Problem:
+        threads = self.effort.threads
+        return Problem(technique, self.function, self.targets, self.speed, threads, variance_ratio)
 
-    def _exclude(self, winner: Winner, reason: str) -> None:
+    def _optimiser(self, technique: str, variance_ratio: float = 1) -> Optimiser:
+        return Optimiser.pinning(self._problem(technique, variance_ratio), self.pinned)
+
+    def _skip(self, winner: Winner, reason: str) -> None:
         figures = f"{format_seconds(winner.seconds)}, keys of {format_size(winner.key_bytes)}"
-        self.excluded.append(
-            Excluded(winner.technique, winner.rotation, f"{reason} (predicted: {figures}).")
-        )
+        reason = f"meets the targets, but {reason}" if self.params is None else reason
+        reason = f"{reason} (predicted: {figures})."
+        self.excluded.append(Excluded(winner.technique, winner.rotation, reason, unmeasured=winner))
+
+
+def _chosen(winners: Sequence[Winner], *, every: bool) -> list[Winner]:
+    """The best of each technique and of each encoding, inside the security fit and beyond it.
+
+    With `every`, also the best of each rotation under each technique.
+    """
+    ranked = sorted(winners, key=lambda winner: winner.cost)
+    best: dict[tuple[object, ...], Winner] = {}
+    for winner in ranked:
+        if every:
+            best.setdefault((winner.technique, winner.rotation), winner)
+        if winner.security.inside_fit:
+            best.setdefault((winner.technique,), winner)
+            best.setdefault((winner.encoding,), winner)
+    for winner in ranked:
+        for group in (winner.technique, winner.encoding):
+            rival = best.get((group,))
+            if not rival or winner.cost * _WORTH_LEAVING_THE_FIT < rival.cost:
+                best.setdefault((group, None), winner)
+    return [winner for winner in ranked if any(winner is one for one in best.values())]
 
 
 def _check_names(kind: str, names: Iterable[str], known: Iterable[str]) -> None:
@@ -285,22 +299,3 @@ def _check_pinned(pinned: Mapping[str, Value]) -> None:
         except InputError as error:
             if "missing_key" not in str(error):
                 raise
-
-
-def _nothing_left(excluded: Sequence[Excluded], targets: Targets) -> UnreachableError:
-    near = [(one, one.nearest) for one in excluded if one.nearest]
-    if not near:
-        excluded = [one for one in excluded if "no search rule" not in one.reason] or excluded
-        reasons = " ".join(f"{one.technique} {one.reason}" for one in excluded[:3])
-        return UnreachableError(f"no technique is left to compare. {reasons}", None)
-    one, nearest = min(near, key=lambda pair: (pair[1].log2_failure, pair[1].max_key_bytes))
-    options = []
-    if nearest.log2_failure != targets.log2_failure:
-        options.append(f"--failure {nearest.log2_failure:g}")
-    if nearest.max_key_bytes != targets.max_key_bytes:
-        options.append(f"--max-key-size {nearest.max_key_bytes >> 20}MiB")
-    return UnreachableError(
-        f"no technique meets the targets ({targets}). The nearest that can be met is "
-        f"{' '.join(options)}, by {one.technique}.",
-        nearest,
-    )

@@ -1,10 +1,11 @@
 """Every table method against every rotation and ring, on sets so small that each cell can run."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from toruslab import _core
-from toruslab.compare.space import Point, Space, rotations
+from toruslab.compare.space import Point, Space, is_numeric, rotations
 
 RINGS: dict[str, Point] = {
     "32": {"torus_bits": 32},
@@ -16,7 +17,18 @@ RINGS: dict[str, Point] = {
 _TINY: Point = {"base": 4, "lwe.dimension": 12, "ring.degree": 256, "ring.rank": 1}
 _NOISE: Point = {"lwe.log2_sigma": -100, "ring.log2_sigma": -100}
 _GADGET: Point = {"levels": 4, "log2_base": 7}
-_MISSING_GADGET = re.compile(r"missing_key: ([\w.]+)\.(?:levels|log2_base) ")
+# What a technique needs beyond gadgets, where no search rule says it.
+_FURTHER: dict[str, Point] = {
+    "bfv-lut": {
+        "bfv.degree": 256,
+        "bfv.prime": 2,
+        "bfv.exponent": 2,
+        "bfv.modulus_bits": 330,
+        "bfv.special_primes": 1,
+        "conversion.method": "native",
+    }
+}
+_GADGET_KEY = re.compile(r"([\w.]+)\.(?:levels|log2_base)\b")
 
 
 @dataclass(frozen=True)
@@ -32,7 +44,7 @@ class Cell:
 
 def matrix() -> list[Cell]:
     return [
-        _cell(entry.name, rotation, ring, extended)
+        cell(entry.name, rotation, ring, extended)
         for extended in (False, True)
         for entry in _core.techniques()
         if entry.takes_table
@@ -41,23 +53,40 @@ def matrix() -> list[Cell]:
     ]
 
 
-def _cell(technique: str, rotation: str, ring: str, extended: bool) -> Cell:
-    chosen = (
-        _TINY | RINGS[ring] | {"rotation.method": rotation, "rotation.extension": int(extended)}
-    )
-    settings = Space(technique, 80, {key: [value] for key, value in chosen.items()}).complete({})
-    for key in {"torus_bits", "modulus_bits", "keyswitch.modulus_bits"} - RINGS[ring].keys():
-        settings.pop(key, None)
-    settings |= RINGS[ring] | _NOISE
+def cell(technique: str, rotation: str = "cggi", ring: str = "64", extended: bool = False) -> Cell:
+    """It is refused only if the technique refuses it under each of its options."""
+    cells = []
+    for settings in _sets(technique, rotation, ring, extended):
+        cells.append(Cell(technique, rotation, ring, extended, *_completed(technique, settings)))
+        if cells[-1].refusal is None:
+            return cells[-1]
+    return cells[0]
+
+
+def _sets(technique: str, rotation: str, ring: str, extended: bool) -> Iterator[Point]:
+    """The technique's first set, and then those with one option changed."""
+    chosen = _TINY | _FURTHER.get(technique, {}) | RINGS[ring]
+    chosen |= {"rotation.method": rotation, "rotation.extension": int(extended)}
+    space = Space(technique, 80, {key: [value] for key, value in chosen.items()})
+    ranges = space.ranges({})
+    options = [{key: v} for key, values in ranges.items() if not is_numeric(values) for v in values]
+    for option in ({}, *options):
+        settings = space.complete(option)
+        del settings["keyswitch.modulus_bits"]
+        yield settings | _NOISE
+
+
+def _completed(technique: str, settings: Point) -> tuple[Point, str | None]:
+    """With every gadget that it needs. Without a search rule, only a refusal names those."""
     sections = {key.removesuffix(".levels") for key in settings if key.endswith(".levels")}
     while True:
         settings |= {f"{s}.{key}": value for s in sections for key, value in _GADGET.items()}
         try:
             _core.Assessor(technique).assess(settings)
         except _core.ParameterError as error:
-            # A method without a search rule names the gadgets that it needs only by missing them.
-            if (missing := _MISSING_GADGET.match(str(error))) and missing[1] not in sections:
-                sections.add(missing[1])
-                continue
-            return Cell(technique, rotation, ring, extended, settings, str(error))
-        return Cell(technique, rotation, ring, extended, settings, None)
+            missing = {*_GADGET_KEY.findall(str(error))} - sections
+            if not missing or not str(error).startswith("missing_key"):
+                return settings, str(error)
+            sections |= missing
+        else:
+            return settings, None

@@ -1,6 +1,5 @@
-"""A comparison as JSON, as a table for a paper, as a plot, and as parameter files."""
+"""A comparison as JSON, as a table for a paper, and as a folder of those with its sets."""
 
-import io
 import json
 import re
 from collections import Counter
@@ -11,8 +10,8 @@ from typing import Any
 
 from toruslab import _core
 from toruslab.compare.comparison import Comparison
-from toruslab.compare.optimiser import Excluded, Winner
 from toruslab.compare.verification import Row
+from toruslab.compare.winners import Winner
 from toruslab.data import data_files
 from toruslab.files import read_text, write_atomically
 from toruslab.measure.store import to_json
@@ -68,20 +67,10 @@ def as_json(comparison: Comparison) -> dict[str, Any]:
         "rows": rows,
         "best": {group: comparison.rows.index(row) for group, row in comparison.best.items()},
         "excluded": [
-            {"technique": one.technique, "rotation": one.rotation, "reason": sentence(one)}
+            {"technique": one.technique, "rotation": one.rotation, "reason": str(one)}
             for one in comparison.excluded
         ],
     }
-
-
-def sentence(excluded: Excluded) -> str:
-    rotation = f" with {excluded.rotation}" if excluded.rotation else ""
-    return f"{excluded.technique}{rotation} {excluded.reason}"
-
-
-def label(row: Row) -> str:
-    extension = "+ext" if row.winner.params["rotation.extension"] else ""
-    return f"{row.winner.technique} with {row.winner.rotation}{extension}"
 
 
 def caption(comparison: Comparison) -> str:
@@ -105,7 +94,7 @@ def grid(comparison: Comparison) -> Grid:
         "Times are measured. The failure rate is the model's. Beside it is the range that the "
         "noise measured at the next rotation allows (95%), an extrapolation along a Gaussian tail.",
         *(f"{mark} {meaning}" for mark, meaning in _MARKS.items() if mark in used),
-        *(f"{label(row)}: {remark}" for row in comparison.rows for remark in row.remarks),
+        *(f"{row}: {remark}" for row in comparison.rows for remark in row.remarks),
     ]
     return Grid(caption(comparison), [Column(heading) for heading in headings], rows, 3, notes)
 
@@ -186,9 +175,12 @@ def file_names(rows: Sequence[Row]) -> list[str]:
 
 def write(comparison: Comparison, folder: Path) -> None:
     """Replaces the files of these names in `folder`, and touches no others."""
+    from toruslab.compare.plot import time_against_keys  # Matplotlib is slow to import.
+
     table = grid(comparison)
-    excluded = [f"Left out: {sentence(one)}" for one in comparison.excluded]
-    best = [f"Best, {group}: {label(row)}." for group, row in comparison.best.items()]
+    png, pdf = time_against_keys(comparison.rows, table.title)
+    excluded = [f"Left out: {one}" for one in comparison.excluded]
+    best = [f"Best, {group}: {row}." for group, row in comparison.best.items()]
     whole = Grid(table.title, table.columns, table.rows, 3, [*table.notes, *best, *excluded])
     power = re.compile(r"2\\textasciicircum\{\}(-[\d.]+)")
     files: dict[str, str | bytes] = {
@@ -197,7 +189,8 @@ def write(comparison: Comparison, folder: Path) -> None:
         "comparison.md": to_markdown([whole]),
         "comparison.tex": power.sub(r"$2^{\1}$", to_latex([table])),
         "references.bib": bibliography(),
-        **dict(zip(("comparison.png", "comparison.pdf"), _plot(comparison), strict=True)),
+        "comparison.png": png,
+        "comparison.pdf": pdf,
     }
     for name, row in zip(file_names(comparison.rows), comparison.rows, strict=True):
         lut = "table.txt" if row.winner.table == comparison.function.table else "repeated-table.txt"
@@ -242,50 +235,3 @@ def _csv(comparison: Comparison) -> str:
             cells += [f"{end:.12g}" for end in ends[: 3 if has_interval else 1]]
         rows.append([*cells, " ".join(cites(winner)), f"sets/{name}.toml", caption(comparison)])
     return to_csv([*header, "cite", "file", "caption"], rows)
-
-
-def _plot(comparison: Comparison) -> list[bytes]:
-    """Time against key size: a colour for each technique, and a marker for each encoding."""
-    import textwrap
-
-    import matplotlib as mpl
-    from matplotlib.figure import Figure
-    from matplotlib.ticker import LogLocator
-
-    from toruslab.report.plots import STYLE
-
-    markers = {"one ciphertext": "o", "digits": "s", "bits": "^"}
-    techniques = [*dict.fromkeys(row.winner.technique for row in comparison.rows)]
-    palette = mpl.colormaps["tab10" if len(techniques) <= 10 else "tab20"]
-    with mpl.rc_context(STYLE):
-        figure = Figure(figsize=(7.2, 4.8), layout="constrained")
-        axes = figure.add_subplot(xscale="log", yscale="log")
-        axes.set(xlabel="Evaluation keys (MiB)", ylabel="Time (ms)")
-        figure.suptitle(textwrap.fill(caption(comparison), 105), size=8.5)
-        for row in comparison.rows:
-            colour = palette(techniques.index(row.winner.technique) % palette.N)
-            time = row["seconds"]
-            axes.errorbar(
-                max(row.winner.key_bytes / 2**20, 1e-3),
-                1e3 * time.value,
-                [[1e3 * (time.value - time.low)], [1e3 * (time.high - time.value)]],
-                color=colour,
-                marker=markers[row.winner.encoding],
-                mfc=colour if row.winner.security.inside_fit else "white",
-                linestyle="",
-                label=label(row),
-            )
-        for axis, (low, high) in ((axes.xaxis, axes.get_xlim()), (axes.yaxis, axes.get_ylim())):
-            steps = (1,) if high > 300 * low else (1, 2, 5) if high > 5 * low else range(1, 10)
-            axis.set_major_locator(LogLocator(subs=tuple(steps)))
-            axis.set_major_formatter("{x:g}")
-        axes.tick_params(which="minor", labelleft=False, labelbottom=False)
-        axes.grid()
-        title = "● one ciphertext  ■ digits  ▲ bits\nhollow: outside the security fit"
-        axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), title=title, title_fontsize=8)
-        files = []
-        for suffix, metadata in (("png", {}), ("pdf", {"CreationDate": None})):
-            output = io.BytesIO()
-            figure.savefig(output, format=suffix, dpi=150, metadata=metadata)
-            files.append(output.getvalue())
-        return files

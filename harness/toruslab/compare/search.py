@@ -2,13 +2,13 @@
 
 A gadget's base changes noise and hardly cost, and the LWE dimension trades the two in fine steps.
 So after every other move, `settle` tunes the bases and takes the least dimension that suffices. A
-move that saves cost but breaks the bound is followed by the moves that best repair it, and a change of
-method by a descent of its own.
+move that saves cost but breaks the bound is followed by the moves that best repair it, and a change
+of method by a descent of its own.
 """
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, product
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 from toruslab.compare.space import DIMENSION, SHAPE, Point, Space, is_numeric
@@ -17,12 +17,22 @@ from toruslab.compare.space import DIMENSION, SHAPE, Point, Space, is_numeric
 _RECOVERABLE = 1.25
 # A repair that gains less than this, in the logarithm of the variance, is getting nowhere.
 _LEAST_GAIN = 0.01
+# A descent keeps what it has after so many scores.
+_MOST_SCORES = 5000
+# A set that takes more flops than this to run, about a second, is slow to build as well. Among such
+# sets the search is hasty: it has fewer scores, and compares only the most promising repairs.
+_HASTY_FLOPS = 2e10
+_FEWEST_SCORES = 60
+_HASTY_REPAIRS = 3
+# To meet the bound at all matters more than to be cheap.
+_PATIENCE_OF_A_REPAIR = 5
 
 
 class Score(NamedTuple):
     excess: float
     """Over the bound, about in the logarithm of a variance. Infinite for a refused set."""
     cost: float
+    flops: float = 0
 
     @property
     def rank(self) -> tuple[float, float]:
@@ -35,32 +45,40 @@ REFUSED = Score(math.inf, math.inf)
 class Search:
     """It is deterministic, and asks `score` about each point once."""
 
-    def __init__(self, space: Space, score: Callable[[Point], Score], patience: int) -> None:
-        """After `patience` scores, a descent keeps what it has."""
+    def __init__(self, space: Space, score: Callable[[Point], Score]) -> None:
         self._space = space
         self._score = score
-        self._patience = patience
-        self._scores: dict[frozenset[tuple[str, object]], Score] = {}
+        self._scores: dict[tuple[object, ...], Score] = {}
 
     def score(self, point: Point) -> Score:
-        name = frozenset(point.items())
+        name = (*point, *point.values())
         if (found := self._scores.get(name)) is None:
             found = self._scores[name] = self._score(point)
         return found
 
-    def minimise(self, start: Point, *, thorough: bool = True) -> Point:
-        """The best point found, or else the one nearest to the bound."""
-        best = self._repair(self._settle(self._buildable(self._space.complete(start))), math.inf)
+    def least_cost_from(self, start: Point) -> float:
+        """Of `start`, a point of another space, if only the keys that it lacks may move a step."""
+        point = self._buildable(self._space.complete(start))
+        costs = [self.score(one).cost for one in (point, *self._moves(point, kept=start))]
+        return min(costs)
+
+    def minimise(self, start: Point, ceiling: float = math.inf, *, thorough: bool = True) -> Point:
+        """The best point found, or else the nearest to the bound. Repairs stop at `ceiling`."""
+        best = self._repair(self._settle(self._buildable(self._space.complete(start))), ceiling)
         best = self._descend(best)
-        while thorough and self.score(best).excess <= 0:
+        while thorough and self.score(best).excess <= 0 and not self._is_tired(best):
             better = self._first_better(best, chain(self._by_choices(best), self._by_repairs(best)))
             if better is None:
                 break
             best = self._descend(better)
         return best
 
+    def _is_tired(self, point: Point, patience: int = 1) -> bool:
+        scores = _MOST_SCORES * (_HASTY_FLOPS / max(self.score(point).flops, _HASTY_FLOPS)) ** 1.5
+        return len(self._scores) >= patience * max(scores, _FEWEST_SCORES)
+
     def _descend(self, best: Point, kept: Iterable[str] = ()) -> Point:
-        while self.score(best).excess <= 0 and len(self._scores) < self._patience:
+        while self.score(best).excess <= 0 and not self._is_tired(best):
             if (better := self._first_better(best, self._by_one_move(best, kept))) is None:
                 break
             best = better
@@ -70,7 +88,7 @@ class Search:
         for candidate in candidates:
             if self.score(candidate).rank < self.score(best).rank:
                 return candidate
-            if len(self._scores) >= self._patience:
+            if self._is_tired(best):
                 break
         return None
 
@@ -111,20 +129,32 @@ class Search:
 
     def _repair(self, point: Point, ceiling: float, kept: Iterable[str] = ()) -> Point:
         """Takes the moves that remove most excess for their cost, while that is below `ceiling`."""
-        while 0 < (now := self.score(point)).excess < math.inf:
-            offers = []
-            for moved in (*self._moves(point, set(kept)), self._walk(point, DIMENSION, 4)):
-                if self.score(moved).cost >= ceiling * _RECOVERABLE:
-                    continue
-                tuned = self._tune(moved, self._bases(moved, unlike=point))
-                then = self.score(tuned)
-                gain = now.excess - max(then.excess, 0)
-                if then.excess <= 0 or gain > _LEAST_GAIN:
-                    offers.append((gain / max(math.log(then.cost / now.cost), 0.01), tuned))
-            if not offers:
-                return self._settle(point)
-            point = max(offers, key=lambda offer: offer[0])[1]
+        while 0 < self.score(point).excess < math.inf:
+            if (repaired := self._best_repair(point, ceiling, kept)) is None:
+                break
+            point = repaired
+            if self._is_tired(point, _PATIENCE_OF_A_REPAIR):
+                break
         return self._settle(point)
+
+    def _best_repair(self, point: Point, ceiling: float, kept: Iterable[str]) -> Point | None:
+        now = self.score(point)
+
+        def gain(moved: Point) -> float:
+            return now.excess - max(self.score(moved).excess, 0)
+
+        def worth(moved: Point) -> float:
+            return gain(moved) / max(math.log(self.score(moved).cost / now.cost), 0.01)
+
+        moves = (*self._moves(point, kept), self._walk(point, DIMENSION, 4))
+        affordable = [moved for moved in moves if self.score(moved).cost < ceiling * _RECOVERABLE]
+        tuned = (
+            self._tune(moved, self._bases(moved, unlike=point))
+            for moved in sorted(affordable, key=worth, reverse=True)
+        )
+        helpful = (one for one in tuned if self.score(one).excess <= 0 or gain(one) > _LEAST_GAIN)
+        compared = _HASTY_REPAIRS if now.flops > _HASTY_FLOPS else None
+        return max(islice(helpful, compared), key=worth, default=None)
 
     def _buildable(self, point: Point) -> Point:
         """`point`, or one near it that is not refused: a wide table needs a longer accumulator."""

@@ -1,10 +1,10 @@
 """The parameter sets that the search may try for one technique."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from toruslab import _core
-from toruslab.parameters import Value
+from toruslab.parameters import ParameterSet, Value
 from toruslab.security import secrets
 
 Point = dict[str, Value]
@@ -60,10 +60,30 @@ def searched_techniques() -> list[str]:
     return [*dict.fromkeys(names)]
 
 
-def pins(technique: str) -> Point:
-    """The keys to which a technique's own rules leave one value."""
-    rules = (r for r in _core.search_rules() if (r.key, r.value) == ("technique", technique))
-    return {key: values[0] for rule in rules for key, values in rule.ranges if len(values) == 1}
+def changes_for(technique: str, rotation: str, params: ParameterSet) -> dict[str, Value | None]:
+    """What a given set needs for this technique and rotation, where it does not say otherwise.
+
+    That is each key to which the technique's rules leave one value, and the least value of each
+    of the rotation's own numbers. Those of the set's own rotation are taken back.
+    """
+
+    def ranges(key: str, value: Value) -> Ranges:
+        rules = (rule for rule in _core.search_rules() if (rule.key, rule.value) == (key, value))
+        return {name: values for rule in rules for name, values in rule.ranges if values}
+
+    def numbers(method: Value) -> Point:
+        own = ranges("rotation.method", method)
+        return {k: v[0] for k, v in own.items() if is_numeric(v) and k not in _CORE}
+
+    pins = {key: v[0] for key, v in ranges("technique", technique).items() if len(v) == 1}
+    wanted = {key: v for key, v in (pins | numbers(rotation)).items() if key not in params.given}
+    if rotation == params["rotation.method"]:
+        return {**wanted}
+    return {
+        **dict.fromkeys(numbers(params["rotation.method"])),
+        **wanted,
+        "rotation.method": rotation,
+    }
 
 
 def is_numeric(values: Sequence[Value]) -> bool:
@@ -106,17 +126,6 @@ class Space:
             least = min(key.least_log2_sigma(self._security), _HOPELESS_LOG2_SIGMA)
             settings.setdefault(f"{key.section}.log2_sigma", math.ceil(least * 100) / 100)
         return settings
-
-    def everything(self, chosen: Point | None = None) -> Iterator[Point]:
-        """Every point. Only a small space can be gone through."""
-        chosen = chosen or {}
-        ranges = self.ranges(chosen)
-        key = next((key for key in ranges if key not in chosen), None)
-        if key is None:
-            yield self.complete(chosen)
-            return
-        for value in ranges[key]:
-            yield from self.everything(chosen | {key: value})
 
     def _resolve(self, point: Mapping[str, Value]) -> Ranges:
         declared = {**self._steps, **_CORE}

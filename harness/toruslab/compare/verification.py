@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from toruslab import _core, intervals
-from toruslab.compare.optimiser import Winner
 from toruslab.compare.targets import Targets, rescaled_failure
+from toruslab.compare.winners import Winner
 from toruslab.intervals import Estimate
 from toruslab.machine import Host
 from toruslab.measure import PROBES, Measurement, Metric, Record, TimingGroup
@@ -75,6 +75,10 @@ class Row:
 
     def __getitem__(self, metric: str) -> Metric:
         return self.record.metrics[metric]
+
+    def __str__(self) -> str:
+        extension = "+ext" if self.winner.params["rotation.extension"] else ""
+        return f"{self.winner.technique} with {self.winner.rotation}{extension}"
 
 
 class Verifier:

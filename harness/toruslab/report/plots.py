@@ -109,6 +109,9 @@ def _draw_series(
         if panel.style == "lines":
             marker = _MARKERS[index % len(_MARKERS)]
             axes.errorbar(xs, ys, errors, color=colour, marker=marker, ms=4, capsize=2, label=name)
+            hollow = [i for i, point in enumerate(points) if point.y.basis == "extrapolated"]
+            at = ([xs[i] for i in hollow], [ys[i] for i in hollow])
+            axes.plot(*at, marker, color=colour, mfc="white", ms=4, zorder=3)
         elif points:
             bottoms = [tops[p.x] for p in points]
             axes.bar(xs, ys, width, bottoms, yerr=errors, color=colour, capsize=2, label=name)

@@ -79,9 +79,10 @@ RlweCiphertext Bootstrap::staircase(std::span<const Word> values) const {
   }
   const RingKeySpec& key = rotation().ring_key();
   RlweCiphertext accumulator(key.ring, size, key.rank);
+  const auto body = accumulator.polynomial(key.rank);
+  const std::size_t width = size / values.size();
   for (std::size_t slot = 0; slot < values.size(); ++slot) {
-    std::ranges::fill(slice(accumulator.polynomial(key.rank), slot, size / values.size()),
-                      values[slot]);
+    std::ranges::fill(slice(body, slot, width), values[slot]);
   }
   return accumulator;
 }

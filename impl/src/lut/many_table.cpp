@@ -64,9 +64,12 @@ RlweCiphertext ManyTables::accumulator(std::span<const std::vector<Word>> tables
     require_size("the length of a table", table.size(), options_.slots);
   }
   std::vector<Word> runs(bootstrap_.rotation().table_size() / run_);
-  for (std::size_t run = 0; run < runs.size(); ++run) {
-    const std::size_t table = run % capacity_;
-    if (table < tables.size()) runs[run] = tables[table][run / (runs.size() / options_.slots)];
+  const std::size_t width = runs.size() / options_.slots;
+  for (std::size_t table = 0; table < tables.size(); ++table) {
+    for (std::size_t slot = 0; slot < options_.slots; ++slot) {
+      const Word entry = tables[table][slot];
+      for (std::size_t at = table; at < width; at += capacity_) runs[(slot * width) + at] = entry;
+    }
   }
   return bootstrap_.staircase(runs);
 }

@@ -1,0 +1,51 @@
+"""A comparison's plot of time against key size."""
+
+import io
+import textwrap
+from collections.abc import Sequence
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
+
+from toruslab.compare.verification import Row
+from toruslab.report.plots import STYLE
+
+
+def time_against_keys(rows: Sequence[Row], title: str) -> list[bytes]:
+    """A PNG and a PDF, with a colour for each technique and a marker for each encoding."""
+    markers = {"one ciphertext": "o", "digits": "s", "bits": "^"}
+    techniques = [*dict.fromkeys(row.winner.technique for row in rows)]
+    palette = mpl.colormaps["tab10" if len(techniques) <= 10 else "tab20"]
+    with mpl.rc_context(STYLE):
+        figure = Figure(figsize=(7.2, 4.8), layout="constrained")
+        axes = figure.add_subplot(xscale="log", yscale="log")
+        axes.set(xlabel="Evaluation keys (MiB)", ylabel="Time (ms)")
+        figure.suptitle(textwrap.fill(title, 105), size=8.5)
+        for row in rows:
+            colour = palette(techniques.index(row.winner.technique) % palette.N)
+            time = row["seconds"]
+            axes.errorbar(
+                max(row.winner.key_bytes / 2**20, 1e-3),
+                1e3 * time.value,
+                [[1e3 * (time.value - time.low)], [1e3 * (time.high - time.value)]],
+                color=colour,
+                marker=markers[row.winner.encoding],
+                mfc=colour if row.winner.security.inside_fit else "white",
+                linestyle="",
+                label=str(row),
+            )
+        for axis, (low, high) in ((axes.xaxis, axes.get_xlim()), (axes.yaxis, axes.get_ylim())):
+            steps = (1,) if high > 300 * low else (1, 2, 5) if high > 5 * low else range(1, 10)
+            axis.set_major_locator(LogLocator(subs=tuple(steps)))
+            axis.set_major_formatter("{x:g}")
+        axes.tick_params(which="minor", labelleft=False, labelbottom=False)
+        axes.grid()
+        key = "● one ciphertext  ■ digits  ▲ bits\nhollow: outside the security fit"
+        axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), title=key, title_fontsize=8)
+        files = []
+        for suffix, metadata in (("png", {}), ("pdf", {"CreationDate": None})):
+            output = io.BytesIO()
+            figure.savefig(output, format=suffix, dpi=150, metadata=metadata)
+            files.append(output.getvalue())
+        return files

@@ -1,0 +1,155 @@
+"""One technique, one table and the targets: what a set costs there, and whether it will do."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from toruslab import _core
+from toruslab.compare.search import Score
+from toruslab.compare.space import MAX_TABLE_SIZE, Point, Space
+from toruslab.compare.speed import Speed
+from toruslab.compare.tables import Function
+from toruslab.compare.targets import Targets, rescaled_failure
+from toruslab.compare.winners import Encoding, Winner
+from toruslab.errors import unknown_name
+from toruslab.parameters import ParameterSet, SecurityClaim, Value
+from toruslab.security import LINES, bracket
+
+KEY_SPREAD = 1.03
+"""The average key's variance times this must meet the target, since real keys' weights vary."""
+
+# A key twice as large must save 3.5% of the time. The predicted times are no finer than that.
+_KEY_EXPONENT = 0.05
+# Among keys of one size, the faster set wins.
+_TIME_EXPONENT = 0.001
+
+
+@dataclass(frozen=True)
+class Problem:
+    technique: str
+    function: Function
+    targets: Targets
+    speed: Speed
+    threads: int = 1
+    variance_ratio: float = 1
+    """Scales the model's variances, once a measurement has found them too low."""
+
+    def __post_init__(self) -> None:
+        known = [entry.name for entry in _core.techniques()]
+        if self.technique not in known:
+            raise unknown_name("technique", self.technique, known)
+
+    @cached_property
+    def bound(self) -> float:
+        """The log2 failure rate that the model must give for the average key."""
+        spread = KEY_SPREAD * self.variance_ratio
+        return rescaled_failure(self.targets.log2_failure, 1 / spread, 1)
+
+    @cached_property
+    def in_digits(self) -> bool:
+        """Whether the technique cuts a table into digits, of a base that is searched."""
+        return "base" in Space(self.technique, self.targets.security, {}).ranges({})
+
+    def fixed(self, settings: Mapping[str, Value]) -> Point:
+        """The further settings that follow from the table and the targets."""
+        function, norm = self.function, self.targets.input_norm
+        fixed: Point = {"input.norm": float(norm)} if norm != 1 else {}
+        if not self.in_digits:
+            return fixed | {"base": 1 << function.bits}
+        # A whole output must be as wide as the input that it may become.
+        whole = settings.get("table.encoding") == "whole"
+        return fixed | {
+            "table.input_bits": function.input_bits,
+            "table.output_bits": function.bits if whole else function.output_bits,
+        }
+
+    def score(self, settings: Point) -> Score:
+        """Raises ParameterError if the settings cannot serve."""
+        settings = settings | self.fixed(settings)
+        found = self._assess(settings)
+        # Where failure is nearly certain its rate says little, but the noise still shows the way.
+        strength = min(-found.log2_failure, 1e12)
+        if strength >= 0.5:
+            excess = math.log(-self.bound / strength)
+        else:
+            drowned = math.log1p(found.decisive_variance / found.margin**2)
+            excess = math.log(-2 * self.bound) + (1 - 2 * strength) * (1 + drowned)
+        size = max(found.coefficient_bytes, found.held_bytes, 1)
+        if (oversize := math.log(size / self.targets.max_key_bytes)) > 0:
+            excess = max(excess, 0) + oversize
+        return Score(excess, self._cost(settings, found)[1], found.cost.flops)
+
+    def winner(self, settings: Point) -> Winner:
+        """Names the settings that a search has found, and states their security."""
+        bits, reached = self.targets.security, bracket(settings)
+        claim = None
+        if reached.inside_fit and (reached.reached or 0) >= bits and (date := LINES[bits].date):
+            source = "Concrete's fit of the lattice estimator"
+            claim = SecurityClaim(bits=bits, source=source, date=date)
+        params = ParameterSet(
+            f"{self.technique}-{settings['rotation.method']}",
+            settings | self.fixed(settings),
+            f"Optimised for {self.technique}: {self.targets}",
+            security=claim,
+        )
+        return self.on(params)
+
+    def on(self, params: ParameterSet) -> Winner:
+        """The figures for a given set. Raises ParameterError if it cannot serve."""
+        settings = dict(params.settings)
+        found = self._assess(settings)
+        seconds, cost = self._cost(settings, found)
+        return Winner(
+            self.technique,
+            params,
+            self._table,
+            _encoding(found),
+            seconds,
+            found.log2_failure,
+            found.coefficient_bytes,
+            found.held_bytes,
+            cost,
+        )
+
+    @cached_property
+    def _table(self) -> tuple[int, ...]:
+        function = self.function
+        if self.in_digits or 1 << function.bits > MAX_TABLE_SIZE:
+            return function.table
+        return function.table * (1 << (function.bits - function.input_bits))
+
+    @cached_property
+    def _assessor(self) -> _core.Assessor:
+        return _core.Assessor(self.technique, self._table)
+
+    def _assess(self, settings: Point) -> _core.Assessment:
+        found = self._assessor.assess(settings)
+        if math.isnan(found.log2_failure):
+            raise _core.ParameterError("no_model: it predicts no failure rate.")
+        if not found.chains:
+            raise _core.ParameterError(
+                "no_chain: its outputs differ from its inputs in encoding or key."
+            )
+        needed = min(1, self.targets.input_norm**2 * found.output_variance)
+        if found.input_variance < 0.99 * needed:
+            raise _core.ParameterError(
+                "no_chain: its outputs are noisier than the inputs that it is built for."
+            )
+        return found
+
+    def _cost(self, settings: Point, found: _core.Assessment) -> tuple[float, float]:
+        """The latency, and what is minimised."""
+        objective, size = self.targets.objective, max(found.coefficient_bytes, 1)
+        latency = seconds = self.speed.seconds(settings, found, self.threads) + 1e-6
+        if objective == "key-size":
+            return latency, size * seconds**_TIME_EXPONENT
+        if objective == "throughput":
+            seconds = self.speed.seconds(settings, found, self.threads, batched=True) + 1e-6
+        return latency, seconds * size**_KEY_EXPONENT
+
+
+def _encoding(found: _core.Assessment) -> Encoding:
+    if found.input.digits == found.output.digits == 1:
+        return "one ciphertext"
+    return "bits" if found.input.base == 2 else "digits"

@@ -1,0 +1,60 @@
+"""What a search gives: a technique's best set, or the reason why it has none."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from toruslab.compare.targets import Targets
+from toruslab.errors import InputError
+from toruslab.parameters import ParameterSet
+from toruslab.security import Bracket, bracket
+
+Encoding = Literal["one ciphertext", "digits", "bits"]
+
+
+@dataclass(frozen=True)
+class Winner:
+    """A technique on a set. Every figure is predicted, for the average key."""
+
+    technique: str
+    params: ParameterSet
+    table: tuple[int, ...]
+    """As the technique takes it: repeated, to fill one ciphertext that wider outputs need."""
+    encoding: Encoding
+    seconds: float
+    log2_failure: float
+    key_bytes: int
+    """In coefficient form."""
+    held_key_bytes: int
+    cost: float
+    """What the objective minimises."""
+
+    @property
+    def rotation(self) -> str:
+        return str(self.params["rotation.method"])
+
+    @property
+    def security(self) -> Bracket:
+        return bracket(self.params.settings)
+
+
+@dataclass(frozen=True)
+class Excluded:
+    technique: str
+    rotation: str | None
+    reason: str
+    nearest: Targets | None = None
+    """Targets that it can meet, if those given are too hard."""
+    unmeasured: Winner | None = None
+    """The set that meets them by prediction, if time or memory did not let it run."""
+
+    def __str__(self) -> str:
+        rotation = f" with {self.rotation}" if self.rotation else ""
+        return f"{self.technique}{rotation} {self.reason}"
+
+
+class UnreachableError(InputError):
+    """No set meets the targets. `nearest` holds targets that can be met, if any were found."""
+
+    def __init__(self, message: str, nearest: Targets | None) -> None:
+        super().__init__(message)
+        self.nearest = nearest
