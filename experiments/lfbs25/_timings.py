@@ -17,7 +17,7 @@ PROTOCOL = (
     "one that was timed, scaled by operation counts times the measured cost of each operation."
 )
 DEPARTURES = (
-    "All of it runs on our NTT. The authors timed both sides in OpenFHE.",
+    "Both trees run on our NTT. The authors timed both sides in OpenFHE.",
     "The rotation tree shares its first rotation among the output digits, where the paper's "
     "Algorithm 4 has one for each.",
     "The base-aware key holds one slot and rotates it into place. It reads as many samples.",

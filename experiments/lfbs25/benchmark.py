@@ -1,7 +1,9 @@
 """The external-product tree against the sum of its operations, and its memory. Not in the paper."""
 
 from toruslab.experiment import Lab, Measurement, Table
+from toruslab.measure.needs import evaluation_seconds
 
+from ._memory import working_memory
 from ._sets import load
 from ._timings import operation_seconds, total, unit_measurements
 
@@ -31,7 +33,9 @@ def build(lab: Lab) -> Table:
         table.add(row, "Over its counted operations", seconds[row] / total(parts), "x")
         for name, part in parts.items():
             table.add(row, f"In {name}", part / total(parts), "%")
-        size = lab.measure(Measurement("lfbs", tree.params, ("size",)))
+        memory = lab.compute(
+            working_memory, tree.params, seconds=2 + evaluation_seconds(tree), memory_bytes=1 << 30
+        )
         table.add(row, "Table", 8 << int(tree.params["table.input_bits"]), "MiB")
-        table.add(row, "Memory", size["peak_memory_bytes"] - size["held_key_bytes"], "MiB")
+        table.add(row, "Memory", memory["bytes"], "MiB")
     return table

@@ -6,8 +6,8 @@ from ._sets import BASES
 from ._timings import BITS, DEPARTURES, PROTOCOL, Case, time_everything
 
 BASELINE = (
-    "The baseline is our circuit bootstrap and CMUX tree on the ring of ET_16_2048, with gadgets "
-    "of our choice. The paper prints no parameters for it."
+    "The baseline is our circuit bootstrap and CMUX tree, with the dimensions of ET_16_2048, on "
+    "the 64-bit torus and our FFT, where it is fastest. The paper prints no parameters for it."
 )
 
 

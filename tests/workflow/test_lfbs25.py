@@ -120,6 +120,7 @@ def test_key_sizes_are_tabulated_at_the_least_degree():
         ("lfbs", "ET_4_2048_corrected"),
         ("lfbs", "ET_16_2048_corrected"),
         ("lfbs", "ET_16_2048_torus"),
+        ("vertical-packing", "circuit_bootstrap"),
     ],
 )
 def test_the_corrected_sets_are_predicted_to_reach_their_target(technique, name):
@@ -140,6 +141,7 @@ def test_the_printed_theta_fails_one_digit_in_eight():
         ("lfbs", "ET_16_2048_corrected", []),
         ("lfbs", "ET_16_2048_corrected", ["table.encoding=whole"]),
         ("lfbs", "ET_16_2048_torus", []),
+        ("vertical-packing", "circuit_bootstrap", []),
         ("tree", "BT_16_2048_corrected", []),
         ("tree", "BT_16_2048_corrected", ["torus_bits=64"]),
         ("tree", "BT_4_1024", ["packing.one_slot=true", "packing.levels=6", "packing.log2_base=3"]),
