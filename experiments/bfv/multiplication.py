@@ -4,8 +4,8 @@ from toruslab.experiment import Lab, Table, not_run
 
 from ._seal import has_seal, race_seal
 
-# The degree, the bits of Q * P, and the primes of P. SEAL's P is always one prime.
-SHAPES = ((8192, 218, 1), (16384, 438, 1), (32768, 881, 1), (32768, 881, 4))
+# The degree, and the bits of Q * P.
+SHAPES = ((8192, 218), (16384, 438), (32768, 881))
 COLUMNS = {
     "ours": ("Ours", "ms"),
     "theirs": ("SEAL", "ms"),
@@ -19,15 +19,15 @@ COLUMNS = {
 def build(lab: Lab) -> Table:
     table = Table(
         "A BFV product with relinearisation, against SEAL",
-        "Degree, bits and special primes",
+        "Degree and bits",
         protocol="Two different ciphertexts modulo 289, through Python, in alternation on one "
-        "core. SEAL has primes of the same widths, of which one is special; with more, our "
-        "ciphertexts are shorter than its own. The budgets and the comparison are of a · b + a.",
+        "core. Both have primes of the same widths, of which one is special. The budgets and the "
+        "comparison are of a · b + a.",
     )
     missing = not_run("this machine", "The Python package seal-python is not installed.")
     rounds = lab.by_scale(smoke=2, quick=7, full=31)
-    for degree, bits, special in lab.by_scale(smoke=((1024, 218, 1),), quick=SHAPES, full=SHAPES):
-        changes = {"bfv.degree": degree, "bfv.modulus_bits": bits, "bfv.special_primes": special}
+    for degree, bits in lab.by_scale(smoke=((1024, 218),), quick=SHAPES, full=SHAPES):
+        changes = {"bfv.degree": degree, "bfv.modulus_bits": bits, "bfv.special_primes": 1}
         params, found = lab.params("lfbs25/bfv_128", changes), None
         if has_seal():
             seconds = rounds * (degree / 32768) ** 2
@@ -35,7 +35,5 @@ def build(lab: Lab) -> Table:
                 race_seal, params, samples=rounds, seconds=seconds, memory_bytes=2 << 30, timed=True
             )
         for name, (column, unit) in COLUMNS.items():
-            table.add(
-                f"{degree}, {bits}, {special}", column, found[name] if found else missing, unit
-            )
+            table.add(f"{degree}, {bits}", column, found[name] if found else missing, unit)
     return table

@@ -4,17 +4,18 @@ from toruslab.experiment import Figure, Lab, Measurement, Panel, Table
 
 from ._trips import TRIPS, round_trips
 
+# Each stage's row in the table, and its label in the figure.
 STAGES = {
-    "digit_extraction": "Digit extraction",
-    "slots_to_coefficients": "Slots to coefficients",
-    "ring_switch_down": "Ring switch down",
-    "re_encoding": "Re-encoding",
-    "table": "Table",
-    "widening": "Widening",
-    "packing": "Packing",
-    "ring_switch_up": "Ring switch up",
-    "coefficients_to_slots": "Coefficients to slots",
-    "digit_removal": "Digit removal",
+    "digit_extraction": ("Digit extraction", "Extract"),
+    "slots_to_coefficients": ("Slots to coefficients", "To coeffs"),
+    "ring_switch_down": ("Ring switch down", "Down"),
+    "re_encoding": ("Re-encoding", "Encode"),
+    "table": ("Table", "Table"),
+    "widening": ("Widening", "Widen"),
+    "packing": ("Packing", "Pack"),
+    "ring_switch_up": ("Ring switch up", "Up"),
+    "coefficients_to_slots": ("Coefficients to slots", "To slots"),
+    "digit_removal": ("Digit removal", "Remove"),
 }
 _FLOPS_A_SECOND = 3e9  # Only for the plan's estimate.
 BINARY = {"bfv.prime": 2, "bfv.exponent": 8}
@@ -32,7 +33,7 @@ def build(lab: Lab) -> tuple[Table, Figure]:
         "stage may still grow. It is the least seen in the last trip, and is measured after the "
         "last decryption. The prediction puts the largest error at ten deviations.",
     )
-    panel = Panel("", "Stage", "Time", "ms", style="bars")
+    panel = Panel("", "", "Time", "ms", style="bars")
     for modulus, params in sets.items():
         technique = Measurement("bfv-lut", params).build()
         key_bytes = sum(key.held_bytes for key in technique.keys)
@@ -46,11 +47,11 @@ def build(lab: Lab) -> tuple[Table, Figure]:
             timed=True,
         )
         time, budget = f"{modulus}: time", f"{modulus}: budget"
-        for stage, row in STAGES.items():
+        for stage, (row, label) in STAGES.items():
             table.add(row, time, found[f"seconds.{stage}"], "ms")
             table.add(row, budget, found[f"budget.{stage}"], "bits")
             table.add(row, f"{modulus}: predicted", found[f"predicted_budget.{stage}"], "bits")
-            panel.add(modulus, row, found[f"seconds.{stage}"])
+            panel.add(f"modulo {modulus}", label, found[f"seconds.{stage}"])
         table.add("Whole trip", time, found["seconds"], "ms")
         table.add("Fresh ciphertext", budget, found["fresh_budget"], "bits")
         table.add("Key generation", time, found["keygen_seconds"], "ms")
