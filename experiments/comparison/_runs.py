@@ -27,7 +27,7 @@ OPTIMISER = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hex
 
 
 def techniques(lab: Lab) -> list[str]:
-    return ["ks-pbs", "tree"] if lab.scale == "smoke" else sorted(searched_techniques())
+    return ["ks-pbs"] if lab.scale == "smoke" else sorted(searched_techniques())
 
 
 def best_times(

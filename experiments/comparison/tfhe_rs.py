@@ -4,21 +4,25 @@ from toruslab import peers
 from toruslab.compare.space import rotations
 from toruslab.experiment import Lab, Table, not_run
 
-from ._runs import MEMORY_BYTES, OPTIMISER, race, techniques
+from ._runs import OPTIMISER, race
 
+KEY_BYTES = 3 << 30
 PEER_BYTES = 12 << 30
+# The fastest at this width, with digits and with one ciphertext.
+TECHNIQUES = ["ks-pbs", "tree"]
 
 
 def build(lab: Lab) -> Table:
-    smoke, names, absent = lab.scale == "smoke", techniques(lab), peers.missing()
+    smoke, absent = lab.scale == "smoke", peers.missing()
+    names = TECHNIQUES[:1] if smoke else TECHNIQUES
     peer = lab.params("speed/tfhe_rs_4bit" if smoke else "speed/tfhe_rs_8bit")
     bits = 2 if smoke else 8
     table = Table(
         f"A table of {bits} bits at 128 bits of security and 2^-128",
         "Evaluation",
-        protocol="A pseudo-random permutation. Ours are the optimiser's fastest inside the "
-        "security fit, on real keys, and their outputs are checked. TFHE-rs runs its key switch "
-        "and its bootstrap on random keys. All take turns on one core.",
+        protocol="A pseudo-random permutation. Ours are the optimiser's best ks-pbs or "
+        "tree inside the security fit, on real keys, and their outputs are checked. TFHE-rs runs "
+        "its key switch and its bootstrap on random keys. All take turns on one core.",
     )
     found = lab.compute(
         race,
@@ -29,7 +33,7 @@ def build(lab: Lab) -> Table:
         OPTIMISER,
         samples=lab.by_scale(smoke=2, quick=6, full=31),
         seconds=lab.by_scale(smoke=10, quick=200, full=600),
-        memory_bytes=MEMORY_BYTES + PEER_BYTES * (not absent and not smoke),
+        memory_bytes=KEY_BYTES + PEER_BYTES * (not absent and not smoke),
         timed=True,
     )
     gap = not_run("this machine", absent) if absent else None

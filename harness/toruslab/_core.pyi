@@ -548,6 +548,7 @@ class Assessment:
     coefficient_bytes: int
     held_bytes: int
     batch_size: int
+    accumulator_bits: int
     cost: Cost
     rotation_cost: Cost
 

@@ -65,6 +65,7 @@ void bind_search(nanobind::module_& m) {
       .def_ro("coefficient_bytes", &Assessment::coefficient_bytes)
       .def_ro("held_bytes", &Assessment::held_bytes)
       .def_ro("batch_size", &Assessment::batch_size)
+      .def_ro("accumulator_bits", &Assessment::accumulator_bits)
       .def_ro("cost", &Assessment::cost)
       .def_ro("rotation_cost", &Assessment::rotation_cost);
 

@@ -76,6 +76,42 @@ def test_a_winner_meets_every_target():
     assert winner.params.security is None
 
 
+def test_the_work_on_a_wide_table_is_bounded(monkeypatch):
+    """Each of these sets is slow to build, and none will do."""
+    widths, score = [], Problem.score
+
+    def counted(problem, settings):
+        widths.append(problem.function.bits)
+        return score(problem, settings)
+
+    monkeypatch.setattr(Problem, "score", counted)
+    with pytest.raises(UnreachableError, match="as often as not"):
+        optimise("ks-pbs", 14, pinned={"rotation.extension": 4, "ring.degree": 2048})
+    assert 0 < widths.count(14) < 300
+    winner = optimise("lfbs", 10, pinned={"base": 4, "table.encoding": "digits", "ring.rank": 1})
+    assert (winner.params["table.input_bits"], winner.encoding) == (10, "digits")
+    assert winner.log2_failure <= -64
+
+
+def test_a_rotation_that_only_loses_is_not_excluded():
+    problem = Problem("ks-pbs", Function.random(2), Targets(-20, 80), Speed())
+    optimiser = Optimiser.pinning(problem, SMALL | {"rotation.extension": 1})
+    winners, excluded = optimiser.winners(["cggi", "automorphism"])
+    assert [winner.rotation for winner in winners] == ["cggi"]
+    assert "automorphism refuses every set, as with extension_unavailable" in str(excluded[0])
+    assert optimiser.winners(["cggi", "automorphism"], every=False) == (winners, [])
+
+
+def test_a_fixed_set_takes_each_rotation(tiny):
+    params = tiny.with_settings({"rotation.method": "unfolded", "rotation.unfolding": 2})
+    rotations = ["cggi", "block", "unfolded"]
+    effort = Effort(seconds=0.5, samples=4)
+    found = compare(
+        Function.random(1), None, effort, techniques=["ks-pbs"], rotations=rotations, params=params
+    )
+    assert {row.winner.rotation for row in found.rows} == {*rotations}
+
+
 def test_the_nearest_targets_can_be_met():
     pinned = {"rotation.extension": 0, "ring.degree": 2048}
     for targets in (Targets(max_key_bytes=1 << 20), Targets(-5000)):
@@ -87,7 +123,8 @@ def test_the_nearest_targets_can_be_met():
 
 
 def test_the_model_gives_the_failure_rate_that_tfhe_rs_publishes():
-    # Its errors are uniform within 2^45 and 2^17 of 0, which gives these deviations.
+    # Its errors are uniform within 2^45 and 2^17 of 0, which gives these deviations. Half a bit
+    # more, as the set's file has, gives 2^-112.
     deviations = {"lwe.log2_sigma": -19.79, "ring.log2_sigma": -47.79}
     params = load_parameters("speed/tfhe_rs_4bit").with_settings(deviations)
     predicted = _core.Technique("ks-pbs", params.checked()).predict().log2_failure
@@ -129,6 +166,9 @@ def test_formulas_are_tabulated():
     assert tabulate("-x", 2, signed=True) == Function((0, 7, 2, 1), 3, "-x, signed")
     assert tabulate("x / 2 if 0 < x <= 2 or x == 3 else 9", 2).table == (9, 1, 1, 2)
     assert tabulate("pow(x, -1, 5) if x else 0", 2, output_bits=8).table == (0, 1, 3, 2)
+    assert (
+        Function.of([1, 0], "not") == Function.of({1: 0, 0: 1}, "not") == Function((1, 0), 1, "not")
+    )
     assert sorted(Function.random(5).table) == [*range(32)]
 
 
@@ -193,12 +233,12 @@ def test_bad_input_is_refused(toruslab, options, cause):
 
 
 def test_a_comparison_gives_records_tables_and_sets_that_run(toruslab, require):
-    Path("=s_1 & $x$.txt").write_text("5\n0\n7\n2\n")
+    Path("=s_1 & $x$\n.txt").write_text("5\n0\n7\n2\n")
     pins = [f"--set={key}={value}" for key, value in SMALL.items()]
     options = "--technique ks-pbs,tree,pbs --rotation cggi --security 80 --failure 2^-12"
     limits = "--seconds 1 --samples 24 --max-key-size 32M --seed 1 --json"
     found = toruslab(
-        "compare", "--lut", "=s_1 & $x$.txt", *pins, *options.split(), *limits.split()
+        "compare", "--lut", "=s_1 & $x$\n.txt", *pins, *options.split(), *limits.split()
     ).json()
     assert {row["technique"] for row in found["rows"]} == {"ks-pbs", "tree"}
     assert [one["technique"] for one in found["excluded"]] == ["pbs"]
@@ -217,7 +257,7 @@ def test_a_comparison_gives_records_tables_and_sets_that_run(toruslab, require):
     with Path("comparison/comparison.csv").open() as file:
         assert [row["file"] for row in csv.DictReader(file)] == [r["file"] for r in found["rows"]]
     assert json.loads(Path("comparison/comparison.json").read_text()) == found
-    assert r"=s\_1 &amp; \$x\$.txt" in Path("comparison/comparison.md").read_text()
+    assert r"=s\_1 &amp; \$x\$?.txt" in Path("comparison/comparison.md").read_text()
     latex = Path("comparison/comparison.tex").read_text()
     assert r"tree~\cite{gba21}" in latex
     assert "$2^{-12}$" in latex
@@ -269,7 +309,7 @@ def test_every_cell_of_the_matrix_runs_or_is_refused(toruslab):
             with pytest.raises(_core.ParameterError) as caught:
                 build()
             assert str(caught.value) == cell["refusal"], name
-            assert not cell["refusal"].startswith(("missing_key", "gadget_too_wide")), name
+            assert cell["refusal"].startswith("extension_unavailable"), name
         else:
             trials = _core.run_trials(build(), keys, 0, 1)
             assert (trials.outputs == trials.expected).all(), name

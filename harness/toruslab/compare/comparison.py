@@ -4,7 +4,7 @@ import logging
 import re
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from toruslab import _core, plugins
 from toruslab.compare import exclusions, space
@@ -17,12 +17,12 @@ from toruslab.compare.verification import FEWEST_TRIALS, Check, Row, Verifier
 from toruslab.compare.winners import Excluded, Winner
 from toruslab.errors import BAD_INPUT, InputError, NotEnoughMemoryError, check_range, unknown_name
 from toruslab.machine import Host
-from toruslab.measure import check_fits, needs
+from toruslab.measure import check_fits
 from toruslab.measure.measurement import MAX_SAMPLES, MAX_SEED
 from toruslab.parameters import ParameterSet, Value
 from toruslab.units import format_seconds, format_size
 
-DEFAULT_SECONDS = 60
+DEFAULT_SECONDS = 70
 MOST_SEARCHES_AGAIN = 2
 
 # A row that rests on another estimate of security must gain this much to be shown.
@@ -201,7 +201,7 @@ class _Run:
         return kept
 
     def measure(self, winners: Sequence[Winner]) -> list[Row]:
-        # Keys are made twice, and each row needs a few evaluations. All share what is left.
+        # Each row needs its keys and a few evaluations. All share what is left.
         spare = self.effort.seconds - sum(
             self._keygen_seconds(winner) + _FEWEST_EVALUATIONS * winner.seconds
             for winner in winners
@@ -245,8 +245,8 @@ class _Run:
         return row["seconds"].value
 
     def _keygen_seconds(self, winner: Winner) -> float:
-        sizes = replace(self._verifier.measurement(winner), probes=("size",))
-        return 2 * needs([sizes], self.host).seconds
+        """Keys are made twice: alone for the trials, and beside the others for the timing."""
+        return 2 * self.speed.keygen_seconds(winner.held_key_bytes)
 
     def _problem(self, technique: str, variance_ratio: float = 1) -> Problem:
         threads = self.effort.threads

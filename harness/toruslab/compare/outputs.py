@@ -27,7 +27,7 @@ _BIBLIOGRAPHY_KEY = re.compile(r"@\w+\s*\{\s*([\w:-]+)\s*,")
 _MARKS = {
     "†": "Block keys lie outside the security fit. The row rests on lmss23's estimate.",
     "?": "The timing has few rounds, drifted, or has a wide interval.",
-    "¶": "Timed through Python code.",
+    "‡": "A step is a plug-in in Python, so the time includes the interpreter's.",
 }
 _CSV_METRICS = {
     "seconds": True,
@@ -105,18 +105,18 @@ def _entries(row: Row, *, with_security: bool) -> list[Entry]:
     parts = 1 << int(params["rotation.extension"])
     encoding = f"base {params['base']}" if winner.encoding == "digits" else winner.encoding
     rate = row["throughput"].value
-    own, of_steps = _cites(winner)
+    own, of_rotation = _cites(winner)
     entries = [
         Entry(winner.technique, cites=own),
         Entry(
             winner.rotation + (f" ×{parts}" if parts > 1 else ""),
             "" if winner.security.inside_fit else "†",
-            cites=of_steps,
+            cites=of_rotation,
         ),
         Entry(encoding),
         Entry(
             format_seconds(row["seconds"].value),
-            "?" * bool({*flags} - {"python"}) + "¶" * ("python" in flags),
+            "?" * bool({*flags} - {"python"}) + "‡" * ("python" in flags),
         ),
         Entry(f"{rate:.3g}" if rate < 100 else f"{rate:.0f}"),
         Entry(format_size(winner.key_bytes)),
@@ -143,12 +143,12 @@ def bibliography() -> str:
 
 
 def cites(winner: Winner) -> list[str]:
-    own, of_steps = _cites(winner)
-    return [*dict.fromkeys(own + of_steps)]
+    own, of_rotation = _cites(winner)
+    return [*dict.fromkeys(own + of_rotation)]
 
 
 def _cites(winner: Winner) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The bibliography's keys that the technique names as its source, and that its steps do."""
+    """The bibliography's keys for the technique with its switches, and those for its rotation."""
     known = _BIBLIOGRAPHY_KEY.findall(bibliography())
 
     def named(*sources: str) -> tuple[str, ...]:
@@ -156,12 +156,11 @@ def _cites(winner: Winner) -> tuple[tuple[str, ...], tuple[str, ...]]:
         return tuple(dict.fromkeys(word for word in words if word in known))
 
     settings = winner.params.settings
-    steps = [rule.source for rule in _core.search_rules() if settings.get(rule.key) == rule.value]
-    steps += ["cggi20"] * (winner.rotation == "cggi") + ["ly23"] * bool(
-        settings["rotation.extension"]
-    )
+    sources = {r.key: r.source for r in _core.search_rules() if settings.get(r.key) == r.value}
+    rotation = sources.pop("rotation.method", "cggi20" if winner.rotation == "cggi" else "")
+    extension = "ly23" if settings["rotation.extension"] else ""
     [source] = (entry.source for entry in _core.techniques() if entry.name == winner.technique)
-    return named(source), named(*steps)
+    return named(source, *sources.values()), named(rotation, extension)
 
 
 def file_names(rows: Sequence[Row]) -> list[str]:

@@ -1,6 +1,7 @@
 """Predicts a time from operation counts, with rates from a short calibration."""
 
 import math
+import statistics
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -21,13 +22,14 @@ class Work(NamedTuple):
     """Coefficients that are multiplied in the transform."""
     key_bytes: float
     spilled_words: float
-    """Accumulator words that a step writes, for each doubling of the accumulator past 32 KiB."""
+    """64-bit words of accumulator that a step writes, for each doubling of it past 32 KiB."""
     transforms: float
 
 
 # Seconds for each unit, on a Zen 1 core with the kernel avx2.
 _NOMINAL_ROTATION = Work(1e-10, 2e-10, 3e-11, 4e-10, 1.2e-7)
 _NOMINAL_SWITCH = (6.3e-11, 6e-8)
+_NOMINAL_KEYGEN = 4e-9
 _NOMINAL_GENERIC_FACTOR = 4.0
 
 # torus_bits, degree, rank, extension, levels and log2_base: the corners of where optima lie.
@@ -36,6 +38,7 @@ _SHAPES = (
     (64, 2048, 1, 0, 3, 12),
     (64, 2048, 1, 2, 2, 15),
     (64, 2048, 1, 4, 2, 15),
+    (64, 2048, 1, 3, 1, 23),
     (64, 4096, 1, 0, 1, 22),
     (64, 8192, 1, 1, 2, 15),
     (64, 1024, 2, 1, 1, 23),
@@ -74,12 +77,16 @@ class Speed:
         self._host, self._kernel = host, kernel
         self._rotation: Sequence[float] = _NOMINAL_ROTATION
         self._switch: Sequence[float] = _NOMINAL_SWITCH
+        self._keygen = _NOMINAL_KEYGEN
         self._factors: dict[frozenset[tuple[str, Value]], float] = {}
         if host is not None:
             self._calibrate()
         typical = _short_rotation({})
-        cost = _core.Assessor("pbs").assess(typical).cost
-        self._flop_seconds = self._rotation_seconds(typical, cost) / cost.flops
+        found = _core.Assessor("pbs").assess(typical)
+        self._flop_seconds = self._rotation_seconds(typical, found) / found.cost.flops
+
+    def keygen_seconds(self, held_bytes: int) -> float:
+        return held_bytes * self._keygen
 
     def seconds(
         self, settings: Point, found: _core.Assessment, threads: int = 1, *, batched: bool = False
@@ -88,7 +95,7 @@ class Speed:
         whole, one = found.cost, found.rotation_cost
         operations = whole.operations
         rotations = operations.get("rotations", 0)
-        rotation = self._rotation_seconds(settings, one, found.batch_size if batched else 1)
+        rotation = self._rotation_seconds(settings, found, found.batch_size if batched else 1)
         rotation *= rotations * self._factor(settings)
         rest = (
             max(whole.flops - rotations * one.flops, 0) * self._flop_seconds
@@ -99,8 +106,8 @@ class Speed:
             return (rotation + rest) / threads
         return rotation / min(threads, 1 << int(settings["rotation.extension"])) + rest
 
-    def _rotation_seconds(self, settings: Point, cost: _core.Cost, batch: int = 1) -> float:
-        work = _work(settings, cost, batch)
+    def _rotation_seconds(self, settings: Point, found: _core.Assessment, batch: int = 1) -> float:
+        work = _work(settings, found, batch)
         return sum(rate * amount for rate, amount in zip(self._rotation, work, strict=True))
 
     def _factor(self, settings: Point) -> float:
@@ -119,11 +126,11 @@ class Speed:
         if name not in self._factors:
             sets = [_short_rotation(own | extended), _short_rotation(extended)]
             try:
-                costs = [_core.Assessor("pbs").assess(one).cost for one in sets]
+                found = [_core.Assessor("pbs").assess(one) for one in sets]
             except _core.ParameterError:
                 return 1
-            measured = self._time([("pbs", one) for one in sets])
-            predicted = list(map(self._rotation_seconds, sets, costs))
+            measured, _ = self._time([("pbs", one) for one in sets])
+            predicted = list(map(self._rotation_seconds, sets, found))
             self._factors[name] = (measured[0] / predicted[0]) / (measured[1] / predicted[1])
         return self._factors[name]
 
@@ -136,30 +143,33 @@ class Speed:
             for dimension, levels in _SWITCHES
         ]
         # In turn with the rotations, a switch finds its key as far from the core as in real use.
-        seconds = self._time(
+        seconds, self._keygen = self._time(
             [*(("pbs", one) for one in sets), *(("keyswitch", s) for s in switches)]
         )
-        works = [_work(one, _core.Assessor("pbs").assess(one).cost) for one in sets]
+        works = [_work(one, _core.Assessor("pbs").assess(one)) for one in sets]
         self._rotation = _fit(works, seconds[: len(sets)])
         costs = [_core.Assessor("keyswitch").assess(one).cost for one in switches]
         sums = [(cost.key_bytes_read, cost.operations["sample_additions"]) for cost in costs]
         self._switch = _fit(sums, seconds[len(sets) :])
 
-    def _time(self, contenders: Sequence[tuple[str, Point]]) -> list[float]:
+    def _time(self, contenders: Sequence[tuple[str, Point]]) -> tuple[list[float], float]:
+        """Each one's seconds, and those that a byte of key takes to make."""
         host = self._host
         assert host is not None
         huge_pages = host.hardware.huge_pages is not False
         kernel = host.kernel(self._kernel)
         keys = _core.KeyStore(0, kernel=kernel, threads=host.cores, huge_pages=huge_pages)
         with host.confined(host.cores, for_timing=True):
-            timers = [
-                _core.Timer(_core.Technique(name, _core.Parameters(settings)), keys)
-                for name, settings in contenders
+            techniques = [_core.Technique(name, _core.Parameters(s)) for name, s in contenders]
+            keygen = [
+                one.load_keys(keys) / sum(key.held_bytes for key in one.keys) for one in techniques
             ]
+            timers = [_core.Timer(one, keys) for one in techniques]
         with host.pinned(1):
             rounds = alternate([partial(timer.run, _ROUND_SECONDS) for timer in timers], _ROUNDS)
         # Other load only ever adds time, and less to the process's own than to the clock's.
-        return [min(min(t.seconds, t.cpu_seconds) for t in timings) for timings in rounds]
+        seconds = [min(min(t.seconds, t.cpu_seconds) for t in timings) for timings in rounds]
+        return seconds, statistics.median(keygen)
 
 
 def _short_rotation(changes: Mapping[str, Value]) -> Point:
@@ -183,13 +193,15 @@ def _short_rotation(changes: Mapping[str, Value]) -> Point:
     return settings | {"lwe.dimension": 60 * max(1, round(_FLOPS_A_SAMPLE / max(flops, 1e7)))}
 
 
-def _work(settings: Point, cost: _core.Cost, batch: int = 1) -> Work:
+def _work(settings: Point, found: _core.Assessment, batch: int = 1) -> Work:
+    """Of one rotation."""
+    cost = found.rotation_cost
     degree, polynomials = int(settings["ring.degree"]), int(settings["ring.rank"]) + 1
     operations = cost.operations
     products = operations.get("pointwise_products", 0) * degree
     # Whatever flops the products leave are taken for transforms, as `transform_flops` counts them.
     transforms = max(cost.flops - 4 * products, 0) / (2.5 * degree * math.log2(degree / 2))
-    words = degree * polynomials
+    words = degree * polynomials / (2 if found.accumulator_bits <= 32 else 1)
     doublings = max(0, math.log2(words / 4096) + int(settings["rotation.extension"]))
     return Work(
         transforms * degree * math.log2(degree),

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from toruslab.errors import InputError, check_range, unknown_name
+from toruslab.scheme.checks import Entries, table_values
 from toruslab.table_files import MAX_ENTRIES, VALUE_BITS
 
 MAX_BITS = MAX_ENTRIES.bit_length() - 1
@@ -30,6 +31,7 @@ class Function:
     description: str
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "table", table_values(self.table))
         size = len(self.table)
         if not 2 <= size <= MAX_ENTRIES or size & (size - 1):
             raise InputError(
@@ -57,8 +59,9 @@ class Function:
         return f"{self.description}, {self.input_bits} bits to {self.output_bits}"
 
     @classmethod
-    def of(cls, table: tuple[int, ...], description: str, output_bits: int | None = None) -> Self:
-        """By default the outputs have as many bits as the largest needs."""
+    def of(cls, entries: Entries, description: str, output_bits: int | None = None) -> Self:
+        """From a list, an array or a mapping. By default outputs are as wide as the largest."""
+        table = table_values(entries)
         needed = max(max(table, default=0).bit_length(), 1)
         return cls(table, needed if output_bits is None else output_bits, description)
 

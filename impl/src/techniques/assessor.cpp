@@ -26,6 +26,9 @@ Assessment Assessor::assess(const Settings& settings) const {
       .input_variance = input.mean_square(),
       .decisive_variance = (input + technique->decisive_noise(steps, keys)).mean_square(),
       .batch_size = technique->batch_size(),
+      .accumulator_bits = parameters.has("rotation.levels")
+                              ? parameters.product("rotation").accumulator_bits()
+                              : parameters.ring().bits(),
       .cost = technique->cost(),
       .rotation_cost = steps.rotation->cost()};
   for (const KeyRecipe& recipe : technique->keys()) {

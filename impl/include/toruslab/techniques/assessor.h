@@ -18,6 +18,8 @@ struct Assessment {
   std::size_t coefficient_bytes;
   std::size_t held_bytes;
   std::size_t batch_size;
+  /// The precision in which a rotation holds its accumulator.
+  int accumulator_bits;
   Cost cost;
   /// Of one of the rotations that `cost` counts.
   Cost rotation_cost;
