@@ -111,7 +111,7 @@ def race(
     results: Results = {}
     contenders: dict[str, Measurement | peers.Peer] = {}
     for label, winner in winners.items():
-        check = verifier.check(winner, 5, None)
+        check = verifier.check(winner, 0, 4 * context.samples)
         contenders[label] = check.measurement
         results |= {f"{label}.{name}": metric for name, metric in check.metrics.items()}
         results[f"{label}.technique"] = names.index(winner.technique)

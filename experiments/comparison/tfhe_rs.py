@@ -32,7 +32,7 @@ def build(lab: Lab) -> Table:
         not absent,
         OPTIMISER,
         samples=lab.by_scale(smoke=2, quick=6, full=31),
-        seconds=lab.by_scale(smoke=10, quick=200, full=600),
+        seconds=lab.by_scale(smoke=5, quick=200, full=600),
         memory_bytes=KEY_BYTES + PEER_BYTES * (not absent and not smoke),
         timed=True,
     )

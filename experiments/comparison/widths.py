@@ -9,7 +9,7 @@ TITLE = "The best time of each technique, on equal terms"
 
 
 def build(lab: Lab) -> tuple[Table, Figure]:
-    seconds = lab.by_scale(smoke=0.5, quick=25, full=1800)
+    seconds = lab.by_scale(smoke=0.2, quick=25, full=1800)
     protocol = (
         f"A pseudo-random permutation, on one thread, with {Targets()}. Each point is measured on "
         "the parameters and the rotation that `toruslab compare` finds for it, inside the security "
@@ -21,7 +21,7 @@ def build(lab: Lab) -> tuple[Table, Figure]:
     terms = "128 bits of security, failure 2^-64, keys up to 1 GiB; hollow points are predicted"
     panel = Panel(terms, "Bits of the table", "Time on one core", "ms", log_y=True)
     names = techniques(lab)
-    widths = lab.by_scale(smoke=(2, 3), quick=(2, 4, 6, 8, 10, 12, 14, 16), full=(*range(2, 17),))
+    widths = lab.by_scale(smoke=(2,), quick=(2, 4, 6, 8, 10, 12, 14, 16), full=(*range(2, 17),))
     found = {
         bits: lab.compute(
             best_times,

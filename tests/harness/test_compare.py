@@ -86,8 +86,8 @@ def test_the_work_on_a_wide_table_is_bounded(monkeypatch):
 
     monkeypatch.setattr(Problem, "score", counted)
     with pytest.raises(UnreachableError, match="as often as not"):
-        optimise("ks-pbs", 14, pinned={"rotation.extension": 4, "ring.degree": 2048})
-    assert 0 < widths.count(14) < 300
+        optimise("ks-pbs", 13, pinned={"rotation.extension": 4, "ring.degree": 2048})
+    assert 0 < widths.count(13) < 300
     winner = optimise("lfbs", 10, pinned={"base": 4, "table.encoding": "digits", "ring.rank": 1})
     assert (winner.params["table.input_bits"], winner.encoding) == (10, "digits")
     assert winner.log2_failure <= -64

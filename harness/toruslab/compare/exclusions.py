@@ -12,8 +12,10 @@ from toruslab.compare.targets import Targets, rescaled_failure
 from toruslab.compare.winners import Excluded, UnreachableError, Winner
 from toruslab.units import format_size
 
-# With fewer coefficients a slot, the modulus switch alone makes most outputs wrong.
-_NARROWEST_SLOT = 16
+# In coefficients, the least deviation of a modulus switch on a key that is long enough for a wide
+# table. A slot must be several of those wide. Beyond ten, the search finds the nearest targets.
+_SWITCH_DEVIATION = 4
+_MOST_DEVIATIONS = 10
 
 
 def obstacle(problem: Problem) -> str | None:
@@ -25,10 +27,11 @@ def obstacle(problem: Problem) -> str | None:
             return "gives outputs that cannot be its inputs: they differ in key or encoding."
         return "has no search rule, so no set is tried. `measure` runs it on a given set."
     bits = problem.function.bits
-    if not problem.in_digits and _NARROWEST_SLOT << bits > MAX_TABLE_SIZE:
+    deviations = min(math.sqrt(-2 * math.log(2) * problem.bound), _MOST_DEVIATIONS)
+    if not problem.in_digits and _SWITCH_DEVIATION * deviations * 2**bits > MAX_TABLE_SIZE:
         return (
-            f"holds a whole number in one ciphertext, and {bits} bits need an accumulator longer "
-            f"than the {MAX_TABLE_SIZE} coefficients that are searched."
+            f"holds a whole number in one ciphertext, and {bits} bits at this failure rate need an "
+            f"accumulator longer than the {MAX_TABLE_SIZE} coefficients that are searched."
         )
     return None
 

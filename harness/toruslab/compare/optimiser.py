@@ -5,6 +5,7 @@ It plans the local searches: one for each encoding, base and rotation, each from
 
 import itertools
 import math
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -32,6 +33,8 @@ _WORTH_A_CLOSER_LOOK = 1.3
 _OUT_OF_THE_RACE = 1.5
 # No rotation is quiet enough to make up for this excess.
 _OUT_OF_REACH = 1.0
+# A set that takes this long to assess takes seconds to run. It is not refined.
+_HUGE_SECONDS = 0.005
 _NO_KEY_LIMIT = 1 << 60
 
 _Entry = TypeVar("_Entry")
@@ -47,8 +50,8 @@ def optimise(
 ) -> Winner:
     """The best set by prediction, for a function or for a pseudo-random table of so many bits.
 
-    The rotation is `cggi` unless `rotation.method` is pinned. Nothing is measured, and the result
-    is the same on every machine unless `speed` is calibrated. Raises UnreachableError.
+    The rotation is `cggi` unless `rotation.method` is pinned. Nothing is measured. Up to 8 bits,
+    the result is the same on every machine unless `speed` is calibrated. Raises UnreachableError.
     """
     plugins.load()
     function = Function.random(function) if isinstance(function, int) else function
@@ -75,11 +78,15 @@ class _Attempt:
         return self.score.excess <= 0
 
     @property
+    def is_huge(self) -> bool:
+        return self.score.seconds > _HUGE_SECONDS
+
+    @property
     def settings(self) -> Point:
         return self.space.settings(self.point)
 
     def again(self) -> "_Attempt":
-        return replace(self, point=self.search.minimise(self.point))
+        return self if self.is_huge else replace(self, point=self.search.minimise(self.point))
 
 
 class Optimiser:
@@ -107,7 +114,8 @@ class Optimiser:
         if reason := exclusions.obstacle(problem):
             return [], [Excluded(problem.technique, None, reason)]
         attempts = self._attempts(rotations, every)
-        if 0 < min(attempt.score for attempt in attempts).excess < math.inf:
+        best = min(attempts, key=lambda attempt: attempt.score)
+        if 0 < best.score.excess < math.inf and self._is_held_back_by_keys(best):
             attempts += self._from_the_smallest_keys(rotations[0])
         winners = [problem.winner(attempt.settings) for attempt in attempts if attempt.meets]
         if winners and not every:
@@ -186,6 +194,9 @@ class Optimiser:
             seed = seeds.get(_encoding(chosen))
             if seed and (misses or (seed.meets and cost > _WORTH_A_CLOSER_LOOK * seed.score.cost)):
                 continue
+            huge = [one.score.cost for one in seeds.values() if one.meets and one.is_huge]
+            if huge and ((seed and seed.meets) or cost > 4 * min(huge)):
+                continue
             attempt = self._attempt(chosen, trial.point)
             if not seed or attempt.score.rank < seed.score.rank:
                 seeds[_encoding(chosen)] = attempt
@@ -206,7 +217,8 @@ class Optimiser:
         self, seed: _Attempt, rotations: Sequence[str], every: bool
     ) -> Iterable[_Attempt]:
         ceiling = _OUT_OF_THE_RACE * seed.score.cost if seed.meets and not every else math.inf
-        if self._is_wide and not every and _OUT_OF_REACH < seed.score.excess < math.inf:
+        hopeless = self._is_wide and _OUT_OF_REACH < seed.score.excess < math.inf
+        if not every and (hopeless or seed.is_huge):
             return
         for rotation in rotations:
             chosen, start = _variant(seed.point) | {"rotation.method": rotation}, seed.point
@@ -215,6 +227,12 @@ class Optimiser:
             if self._is_wide and self._problem.in_digits:
                 start = self._pilot()._attempt(chosen, start).point
             yield self._attempt(chosen, start, ceiling)
+
+    def _is_held_back_by_keys(self, miss: _Attempt) -> bool:
+        """Whether it may be. For a narrow table it costs little to find out."""
+        found = self._problem.winner(miss.settings)
+        size = max(found.key_bytes, found.held_key_bytes)
+        return not self._is_wide or 2 * size > self._problem.targets.max_key_bytes
 
     def _from_the_smallest_keys(self, rotation: str) -> list[_Attempt]:
         """A start for a tight limit on keys, or else the size that the failure rate needs."""
@@ -262,11 +280,13 @@ class Optimiser:
     def _score(self, space: Space, point: Point) -> Score:
         if int(point["ring.degree"]) << int(point["rotation.extension"]) > MAX_TABLE_SIZE:
             return REFUSED
+        started = time.thread_time()
         try:
-            return self._problem.score(space.settings(point))
+            score = self._problem.score(space.settings(point))
         except _core.ParameterError as error:
             self._refusals.setdefault(point["rotation.method"], str(error))
             return REFUSED
+        return score._replace(seconds=time.thread_time() - started) if self._is_wide else score
 
     def _explain(self, rotation: str, attempts: Sequence[_Attempt]) -> Excluded:
         misses = [

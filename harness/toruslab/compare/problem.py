@@ -78,7 +78,7 @@ class Problem:
         size = max(found.coefficient_bytes, found.held_bytes, 1)
         if (oversize := math.log(size / self.targets.max_key_bytes)) > 0:
             excess = max(excess, 0) + oversize
-        return Score(excess, self._cost(settings, found)[1], found.cost.flops)
+        return Score(excess, self._cost(settings, found)[1])
 
     def winner(self, settings: Point) -> Winner:
         """Names the settings that a search has found, and states their security."""

@@ -17,12 +17,12 @@ from toruslab.compare.space import DIMENSION, SHAPE, Point, Space, is_numeric
 _RECOVERABLE = 1.25
 # A repair that gains less than this, in the logarithm of the variance, is getting nowhere.
 _LEAST_GAIN = 0.01
-# A descent keeps what it has after so many scores.
+# A descent keeps what it has after so many scores, or once they would take so many seconds.
 _MOST_SCORES = 5000
-# A set that takes more flops than this to run, about a second, is slow to build as well. Among such
-# sets the search is hasty: it has fewer scores, and compares only the most promising repairs.
-_HASTY_FLOPS = 2e10
-_FEWEST_SCORES = 60
+_FEWEST_SCORES = 40
+_SECONDS = 0.8
+# Where scores are this slow, only the most promising repairs are compared.
+_HASTY_SECONDS = 0.001
 _HASTY_REPAIRS = 3
 # To meet the bound at all matters more than to be cheap.
 _PATIENCE_OF_A_REPAIR = 5
@@ -32,7 +32,8 @@ class Score(NamedTuple):
     excess: float
     """Over the bound, about in the logarithm of a variance. Infinite for a refused set."""
     cost: float
-    flops: float = 0
+    seconds: float = 0
+    """That the score took, where that is to bound the search."""
 
     @property
     def rank(self) -> tuple[float, float]:
@@ -43,7 +44,7 @@ REFUSED = Score(math.inf, math.inf)
 
 
 class Search:
-    """It is deterministic, and asks `score` about each point once."""
+    """It asks `score` about each point once."""
 
     def __init__(self, space: Space, score: Callable[[Point], Score]) -> None:
         self._space = space
@@ -74,7 +75,7 @@ class Search:
         return best
 
     def _is_tired(self, point: Point, patience: int = 1) -> bool:
-        scores = _MOST_SCORES * (_HASTY_FLOPS / max(self.score(point).flops, _HASTY_FLOPS)) ** 1.5
+        scores = _SECONDS / max(self.score(point).seconds, _SECONDS / _MOST_SCORES)
         return len(self._scores) >= patience * max(scores, _FEWEST_SCORES)
 
     def _descend(self, best: Point, kept: Iterable[str] = ()) -> Point:
@@ -153,7 +154,7 @@ class Search:
             for moved in sorted(affordable, key=worth, reverse=True)
         )
         helpful = (one for one in tuned if self.score(one).excess <= 0 or gain(one) > _LEAST_GAIN)
-        compared = _HASTY_REPAIRS if now.flops > _HASTY_FLOPS else None
+        compared = _HASTY_REPAIRS if now.seconds > _HASTY_SECONDS else None
         return max(islice(helpful, compared), key=worth, default=None)
 
     def _buildable(self, point: Point) -> Point:

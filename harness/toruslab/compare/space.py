@@ -13,8 +13,8 @@ Ranges = Mapping[str, Sequence[Value]]
 
 DIMENSION = "lwe.dimension"
 SHAPE = ("ring.degree", "ring.rank", "rotation.extension")
-MAX_TABLE_SIZE = 1 << 20
-"""Of an accumulator. One such rotation takes about a minute."""
+MAX_TABLE_SIZE = 1 << 19
+"""Of an accumulator. One such rotation takes about ten seconds."""
 
 _BASES = range(1, 31)
 _CORE: Ranges = {
