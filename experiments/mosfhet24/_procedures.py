@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from toruslab.experiment import Lab, Measurement, Value, time_with_spqlios
+from toruslab.experiment import Lab, Measurement, Value, combine, time_with_spqlios
 
 from ._storages import SEEDED, set4
 from ._sums import Sums
@@ -61,23 +61,23 @@ class Procedures:
         """The functional key switches in one evaluation."""
         return self._count(row, "ring_switches")
 
-    def singly(self, row: str, sums: Sums) -> Value:
-        """The row's time from memory, had its switches run the paper's loop."""
-        return self._rest(row) + self._switching_singly(row, sums)
+    def ratio_singly(self, slow: str, fast: str, storage: str, sums: Sums) -> Value:
+        """`slow` from memory over `fast` from `storage`, had their switches run the paper's loop.
 
-    def gain_singly(self, row: str, storage: str, sums: Sums) -> Value:
-        """What seeds would gain then, by Amdahl's law."""
-        share = 1 / (1 + self._rest(row) / self._switching_singly(row, sums))
-        return 1 / (1 - share * (1 - 1 / sums.speedup(storage, singly=True)))
+        Each measurement enters once, or its interval would count twice.
+        """
+        additions = self._count(SWITCH, "sample_additions")
+        rows = list(dict.fromkeys((SWITCH, slow, fast)))
 
-    def _rest(self, row: str) -> Value:
-        if row == SWITCH:
-            return Value.of(0)
-        return self.seconds[row, "memory"] - self.switches(row) * self.seconds[SWITCH, "memory"]
+        def ratio(addition: float, gain: float, *seconds: float) -> float:
+            ours = dict(zip(rows, seconds, strict=True))
+            theirs = additions * addition
+            top = ours[slow] + self.switches(slow) * (theirs - ours[SWITCH])
+            return top / (ours[fast] + self.switches(fast) * (theirs / gain - ours[SWITCH]))
 
-    def _switching_singly(self, row: str, sums: Sums) -> Value:
-        additions = self.switches(row) * self._count(SWITCH, "sample_additions")
-        return additions * sums.seconds("memory", singly=True)
+        gain = 1 if storage == "memory" else sums.speedup(storage, singly=True)
+        times = (self.seconds[row, "memory"] for row in rows)
+        return combine(ratio, sums.seconds("memory", singly=True), gain, *times).extrapolated()
 
     def _count(self, row: str, operation: str) -> float:
         return self.measurements[row, "memory"].build().cost.operations.get(operation, 0)

@@ -18,6 +18,7 @@ GROUP_DEPARTURE = "We add up to four samples in each pass over the sum, and pref
 SINGLY = (
     "The paper's loop adds one sample at a time, prefetches nothing and runs xoroshiro on AVX2."
 )
+SINGLY_PROTOCOL = f"{SINGLY} Its times in figure 1's longest sum stand in for our switches'."
 
 
 @dataclass(frozen=True)

@@ -103,11 +103,6 @@ def _add_sizes(table: Table, lab: Lab) -> None:
 
 def _add_combinations(table: Table, lab: Lab) -> None:
     timed, sums = _procedures.time_procedures(lab), _sums.time_sample_sums(lab)
-    combined = timed.singly("cbs", sums) / timed.singly("cbs_bml_rlwe_ks", sums)
-    singly = {
-        "circuit_bootstrap": combined * timed.gain_singly("cbs_bml_rlwe_ks", "vaes", sums),
-        "fdfb": timed.singly("fdfb_ks21", sums) / timed.seconds["fdfb_c", "memory"],
-    }
     for row, name, slowest, fastest, protocol in (
         (
             "Circuit bootstrap: all techniques together",
@@ -128,6 +123,7 @@ def _add_combinations(table: Table, lab: Lab) -> None:
         ours, control = (
             times[slowest] / times[fastest] for times in (timed.seconds, timed.on_spqlios)
         )
+        singly = timed.ratio_singly(slowest[0], *fastest, sums)
         add_ratio(
             table,
             row,
@@ -136,5 +132,6 @@ def _add_combinations(table: Table, lab: Lab) -> None:
             control,
             id=f"{ID}/s5.4/{name}/speedup",
             protocol=protocol,
-            reasons=[_sums.loop_reason(singly[name])],
+            reasons=[_sums.loop_reason(singly)],
         )
+        table.add(row, "Value in the paper's loop", singly, "x", protocol=_sums.SINGLY_PROTOCOL)

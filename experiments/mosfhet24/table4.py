@@ -4,10 +4,9 @@ from toruslab.experiment import Lab, Table, add_ratio
 
 from ._procedures import PROTOCOL, ROWS, STORAGES, SWITCH, time_procedures
 from ._storages import AES_DEPARTURE, LABELS, SEEDED
-from ._sums import SINGLY, loop_reason, time_sample_sums
+from ._sums import SINGLY_PROTOCOL, loop_reason, time_sample_sums
 
 ID = "mosfhet24/t4"
-_SINGLY = f"{SINGLY} Its times in figure 1's longest sum stand in for those of our switches."
 
 
 def build(lab: Lab) -> Table:
@@ -32,7 +31,7 @@ def build(lab: Lab) -> Table:
             ours = timed.seconds[name, "memory"] / timed.seconds[name, storage]
             reasons = []
             if timed.switches(name):
-                singly = timed.gain_singly(name, storage, sums).extrapolated()
+                singly = timed.ratio_singly(name, name, storage, sums)
                 reasons.append(loop_reason(singly))
             if name == SWITCH:
                 table.add(row.label, column, ours, "x", id=id, reasons=reasons)
@@ -40,5 +39,11 @@ def build(lab: Lab) -> Table:
                 control = timed.on_spqlios[name, "memory"] / timed.on_spqlios[name, storage]
                 add_ratio(table, row.label, column, ours, control, id=id, reasons=reasons)
             if timed.switches(name):
-                table.add(row.label, f"{column} in the paper's loop", singly, "x", protocol=_SINGLY)
+                table.add(
+                    row.label,
+                    f"{column} in the paper's loop",
+                    singly,
+                    "x",
+                    protocol=SINGLY_PROTOCOL,
+                )
     return table

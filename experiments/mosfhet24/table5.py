@@ -15,6 +15,13 @@ ONE_PHASE = {
     "fbs": "One whole bootstrap for each table, with no set-up.",
     "bml": "One rotation with two tables. As in the paper, their extraction counts as set-up.",
 }
+# The last is on one set only, so the others have the same colours in both panels.
+CURVES = {
+    "fbs": "Bootstrap",
+    "mvfb": "MVFB",
+    **{f"ubr_u{unfolding}": f"u = {unfolding}" for unfolding in UNFOLDINGS},
+    "rgsw_bootstrap": "RGSW",
+}
 TABLE_COUNTS = (1, 2, 4, 8, 16, 32, 64, 128, 256)
 
 
@@ -26,10 +33,6 @@ def build(lab: Lab) -> tuple[Table, Figure]:
         departures=[SUM_DEPARTURE],
     )
     seconds = {name: time_set(lab, name)[0] for name in SETS}
-    panels = {
-        name: Panel(f"Set {name[-1]}", "Tables", "Time", "ms", log_x=True, log_y=True)
-        for name in (SETS[1], SETS[3])
-    }
     for method, row in ROWS.items():
         for name in SETS:
             if method not in methods_of(name):
@@ -48,10 +51,16 @@ def build(lab: Lab) -> tuple[Table, Figure]:
                     protocol=ONE_PHASE.get(method, ""),
                     relative_to=f"{ID}/fbs/{name}/lut",
                 )
-            for count in TABLE_COUNTS if name in panels and method != "bml" else ():
-                panels[name].add(row, count, (phases.setup + count * phases.table).extrapolated())
+    panels = []
+    for name in (SETS[1], SETS[3]):
+        panels.append(Panel(f"Set {name[-1]}", "Tables", "Time", "ms", log_x=True, log_y=True))
+        for method in (method for method in CURVES if method in methods_of(name)):
+            phases = Phases.of(seconds[name], name, method)
+            for count in TABLE_COUNTS:
+                total = phases.setup + count * phases.table
+                panels[-1].add(CURVES[method], count, total.extrapolated())
     caption = (
-        "Each line is the measured set-up plus a multiple of the measured time for a table. Only "
-        "the multi-value bootstrap cannot take encrypted tables."
+        "Each line is the measured set-up plus a multiple of the measured time for a table. u is "
+        "the unfolding. Only the multi-value bootstrap, MVFB, cannot take encrypted tables."
     )
-    return table, Figure("Time against the number of tables", list(panels.values()), caption)
+    return table, Figure("Time against the number of tables", panels, caption)

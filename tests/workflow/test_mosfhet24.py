@@ -113,6 +113,9 @@ def test_the_papers_loop_changes_only_the_time_in_switches():
     additions = 2049 * 8 * 15 / 16
     metrics = {"singly/memory/8192": Value.of(20 / additions), "singly/speedup/vaes/8192": 20 / 16}
     sums = replace(item.time_sample_sums(lab), metrics=metrics)
-    assert timed.singly("fdfb_ks21", sums).value == pytest.approx(100)
-    assert timed.gain_singly("fdfb_ks21", "vaes", sums).value == pytest.approx(100 / 84)
-    assert timed.gain_singly("private_ks", "vaes", sums).value == pytest.approx(20 / 16)
+    for slow, fast, storage, expected in (
+        ("private_ks", "private_ks", "vaes", 20 / 16),
+        ("fdfb_ks21", "fdfb_ks21", "vaes", 100 / 84),
+        ("fdfb_ks21", "private_ks", "memory", 100 / 20),
+    ):
+        assert timed.ratio_singly(slow, fast, storage, sums).value == pytest.approx(expected)
