@@ -98,7 +98,8 @@ def time_private_switch(lab: Lab) -> dict[tuple[str, str], Value]:
 
 def time_procedures(lab: Lab) -> Procedures:
     measurements = {(row, s): measurement(lab, row, s) for row in ROWS for s in STORAGES}
-    seconds, on_spqlios = time_private_switch(lab), {}
+    seconds = time_private_switch(lab)
+    on_spqlios: dict[tuple[str, str], Value] = {}
     with_one_key = [row for row in ROWS if row not in (SWITCH, *_WITH_BOTH_KEYS)]
     # In this order each group keeps some keys of the one before it.
     for rows, storages in (

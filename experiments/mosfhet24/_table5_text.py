@@ -125,7 +125,7 @@ def _add_tree(table: Table, lab: Lab) -> None:
         caveat="It leaves out the set-up and the packing. The next row times a whole tree.",
     )
 
-    changes = {
+    changes: dict[str, int | str] = {
         "table.input_bits": lab.by_scale(smoke=4, quick=TREE_BITS, full=TREE_BITS),
         "keyswitch.method": "multiply",
         "packing.method": "trace",
