@@ -1,7 +1,7 @@
 """Our transform against another library's, in alternation on one core."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -23,7 +23,8 @@ def ntt_timer() -> Path:
 def race_ntt(context: Context, bits: int, degree: int, direction: str) -> dict[str, Estimate]:
     ours = _core.NttTimer(bits, degree, context.kernel)
     with Program(ntt_timer(), [direction, str(ours.prime), str(degree)]) as theirs:
-        timers = [partial(ours.run, direction == "backward", ROUND_SECONDS), theirs.time_round]
+        our_round = partial(ours.run, direction == "backward", ROUND_SECONDS)
+        timers: list[Callable[[], float]] = [our_round, theirs.time_round]
         return summary(*alternate(timers, context.samples))
 
 
