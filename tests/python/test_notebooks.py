@@ -12,7 +12,11 @@ NOTEBOOKS = sorted((SHIPPED / "notebooks").glob("*.ipynb"))
 SMALLER = {
     "1-first-bootstrap": "SET, SAMPLES = TINY, 64",
     "2-reference-results": "",
-    "3-sbox": 'TECHNIQUES, EFFORT = ["ks-pbs"], Effort(0.1, samples=2, calibrate=False)',
+    "3-sbox": (
+        'TECHNIQUES, EFFORT = ["ks-pbs"], Effort(0.1, samples=2, calibrate=False)\n'
+        "from functools import partial\n"
+        "Targets = partial(Targets, max_key_bytes=100 << 20)"
+    ),
     "4-new-technique": "SET, SAMPLES, ROUNDS = TINY, 32, 2",
 }
 
