@@ -14,7 +14,7 @@ def build(lab: Lab) -> tuple[Table, Figure]:
         f"A pseudo-random permutation, on one thread, with {Targets()}. Each point is measured on "
         "the parameters and the rotation that `toruslab compare` finds for it, inside the security "
         f"fit. Where a width's {seconds:g} s of measuring ran out, the time is predicted, and its "
-        "marker is hollow. A line ends where no set meets the targets. The last series is the best "
+        "marker is hollow. A line ends where no set meets the targets. The first series is the best "
         "of any technique on block keys, which rest on lmss23's estimate of security."
     )
     table = Table(TITLE, "Bits", protocol=protocol)
@@ -36,7 +36,8 @@ def build(lab: Lab) -> tuple[Table, Figure]:
         )
         for bits in widths
     }
-    for name in (*names, ANY_KEY):
+    # The last series are dashed, so the variants of one method come there.
+    for name in (ANY_KEY, *sorted(names, key=lambda name: name.startswith("fdfb-"))):
         for bits, times in found.items():
             time = times[name] if times[name].value else times[f"{name}.predicted"].extrapolated()
             table.add(str(bits), name, time if time.value else "", "ms")

@@ -42,7 +42,9 @@ def draw(
         across = 2 if len(figure.panels) == 4 else min(len(figure.panels), _PANELS_ACROSS)
         down = -(-len(figure.panels) // across)
         width = max(4.2 * across, 6.4)
-        canvas = Canvas(figsize=(width, 3.7 * down + 0.3), layout="constrained")
+        series = max(len({point.series for point in panel.points}) for panel in figure.panels)
+        width, height = (max(width, 7.4), 5.4) if series > len(_COLOURS) else (width, 3.7)
+        canvas = Canvas(figsize=(width, height * down + 0.3), layout="constrained")
         canvas.suptitle(textwrap.fill(figure.title, int(width * 11)), fontweight="bold")
         for index, panel in enumerate(figure.panels):
             _draw_panel(canvas.add_subplot(down, across, index + 1), panel, published)
@@ -87,7 +89,10 @@ def _draw_panel(axes: Axes, panel: Panel, published: Mapping[str, Published]) ->
         axes.tick_params(which="minor", labelleft=False)
     axes.grid(axis="y")
     if len(series) > 1 or has_published:
-        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.21), ncols=3)
+        many = len(series) > len(_COLOURS)
+        axes.legend(
+            loc="upper center", bbox_to_anchor=(0.5, -0.12 if many else -0.21), ncols=3 + many
+        )
 
 
 def _draw_series(
@@ -108,7 +113,8 @@ def _draw_series(
         errors = [[p.y.value - p.y.low for p in points], [p.y.high - p.y.value for p in points]]
         if panel.style == "lines":
             marker = _MARKERS[index % len(_MARKERS)]
-            axes.errorbar(xs, ys, errors, color=colour, marker=marker, ms=4, capsize=2, label=name)
+            style = marker + ("-" if index < len(_COLOURS) else "--")
+            axes.errorbar(xs, ys, errors, fmt=style, color=colour, ms=4, capsize=2, label=name)
             hollow = [i for i, point in enumerate(points) if point.y.basis == "extrapolated"]
             at = ([xs[i] for i in hollow], [ys[i] for i in hollow])
             axes.plot(*at, marker, color=colour, mfc="white", ms=4, zorder=3)
