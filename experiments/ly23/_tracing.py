@@ -73,13 +73,15 @@ def trace_set(
     return results
 
 
-def trace_products(context: Context, params: ParameterSet) -> Results:
+def trace_products(
+    context: Context, params: ParameterSet, ffts: Sequence[str] = ("native",)
+) -> Results:
     """The rotation's noise with each decomposition and transform, on the same keys and inputs."""
     keys = _keys(context)
     results: Results = {}
     for decomposition in ("truncate", "round"):
         squares = {}
-        for transform in ("native", "split"):
+        for transform in (*ffts, "split"):
             variant = params.with_settings({"decomposition": decomposition, "transform": transform})
             method = _core.TorusBootstrap("half-domain", variant.checked(), FUNCTIONS["identity"])
             traces = _trace(context, method, keys, range(max(_FEWEST_TRIALS, context.samples)))
@@ -89,7 +91,7 @@ def trace_products(context: Context, params: ParameterSet) -> Results:
             results[case] = intervals.controlled_mean(squares[transform], controls)
             results[f"predicted_{case}"] = method.predict(keys).rotation
             keys.retain([])
-        pairs = zip(squares["native"], squares["split"], strict=True)
+        pairs = (pair for fft in ffts for pair in zip(squares[fft], squares["split"], strict=True))
         results[f"{decomposition}/change"] = max(abs(fft / exact - 1) for fft, exact in pairs)
     return results
 

@@ -1,6 +1,7 @@
 """Not in the paper: is the excess noise from degree 2048 the FFT's, or the decomposition's?"""
 
 from toruslab.experiment import Figure, Lab, Panel, Table, Value, largest, smallest
+from toruslab.experiment.spqlios import missing_spqlios
 
 from ._bounds import Bounds, log2_stddev
 from ._noise import compute_on_keys
@@ -19,13 +20,14 @@ NEGLIGIBLE_CHANGE = 0.01
 def build(lab: Lab) -> tuple[Table, Figure]:
     table = Table("The rotation's noise: truncation or the FFT?", "Set")
     panel = Panel("", "Set", "σ over the paper's bound", "bit", style="bars")
+    ffts = ["native", "spqlios"] if missing_spqlios() is None else ["native"]
     changes: list[Value] = []
     excess: dict[str, list[Value]] = {case: [] for case in VARIANTS.values()}
     for name in lab.by_scale(smoke=("I2",), quick=("I1", "I2", "III2"), full=SETS):
         params = lab.params(f"ly23/{name}", SMALL_SWITCHES)
         samples = lab.by_scale(smoke=4, quick=8, full=256)
         noise = compute_on_keys(
-            lab, trace_products, params, samples=samples, rotations=8, key_copies=2
+            lab, trace_products, params, ffts, samples=samples, rotations=12, key_copies=2
         )
         bound = log2_stddev(Bounds(params).rotation)
         table.add(name, "Bound", bound, "log2")
@@ -47,7 +49,11 @@ def build(lab: Lab) -> tuple[Table, Figure]:
         "column is the most that the FFT changes the variance of any one run. "
         + _finding(largest(changes), excess["truncate/split"], excess["round/native"])
     )
-    table.departures = ["The FFT is ours, in double precision like the authors' SPQLIOS."]
+    table.departures = [
+        "The FFT is ours. The last column also covers SPQLIOS, the authors' FFT."
+        if "spqlios" in ffts
+        else "The FFT is ours, in double precision like the authors' SPQLIOS, which is not built."
+    ]
     return table, Figure("The rotation's noise against its bound", [panel], table.protocol)
 
 

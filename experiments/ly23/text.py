@@ -73,14 +73,14 @@ def _add_precision(table: Table, lab: Lab) -> None:
         lab,
         evaluate_functions,
         lab.params("ly23/I1"),
-        ["tota"],
+        ["comp"],
         ["identity"],
         [confirmed],
-        samples=lab.by_scale(smoke=4, quick=24, full=256),
-        rotations=2 << confirmed,
+        samples=lab.by_scale(smoke=4, quick=16, full=256),
+        rotations=4 << confirmed,
     )
-    row = f"Precision of TOTA on I1 at ν = {confirmed}"
-    modelled = total_variance(noise_of(lab, "I1"), "tota", "identity", confirmed)
+    row = f"Precision of Comp on I1 at ν = {confirmed}"
+    modelled = total_variance(noise_of(lab, "I1"), "comp", "identity", confirmed)
     table.add(f"{row}, as above", "Value", precision(modelled), "bit")
-    table.add(f"{row}, end to end", "Value", precision(whole[f"tota/identity/{confirmed}"]), "bit")
+    table.add(f"{row}, end to end", "Value", precision(whole[f"comp/identity/{confirmed}"]), "bit")
     table.add("Precision at degree 1024 and 128 bits (III1)", "Value", best["III1"], "bit")

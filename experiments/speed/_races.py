@@ -1,6 +1,8 @@
 """The races, which run in a job through `lab.compute`."""
 
+import statistics
 from collections.abc import Mapping
+from dataclasses import replace
 
 from toruslab import _core, intervals, peers
 from toruslab.experiment import Context, ParameterSet
@@ -20,7 +22,8 @@ def race(
 ) -> dict[str, Estimate | float]:
     """Our seconds, TFHE-rs's if `options` names its technique, and the machine's two rates.
 
-    With several threads, both sides take a batch, and ours is also timed on one thread.
+    With several threads, ours takes a batch, and is also timed on one thread. Where TFHE-rs has
+    two ways, both take turns with ours, and the faster counts.
     """
     threads, kernel = int(options["threads"] or context.host.cores), str(options["kernel"])
     batch = 1 if options["threads"] == 1 else BATCH
@@ -35,12 +38,19 @@ def race(
         contenders["one_thread"] = ours(1)
     if options["peer"]:
         cores = min(int(options["peer_cores"] or threads), context.host.cores)
-        contenders["peer"] = peers.Peer(
-            str(options["peer"]), peer_params, threads, cores, kernel=kernel
+        narrow = bool(options["narrow_switch"])
+        contenders["peer"] = peer = peers.Peer(
+            str(options["peer"]), peer_params, threads, cores, kernel=kernel, narrow_switch=narrow
         )
+        if batch > 1:
+            contenders["other_way"] = replace(peer, batch=batch)
+        elif cores > 1:
+            contenders["other_way"] = replace(peer, builders=cores)
     rates = [_rates(context, kernel)]
     seconds = peers.race(contenders, context.host, context.samples)
     rates.append(_rates(context, kernel))
+    if "other_way" in seconds:
+        seconds["peer"] = min(seconds["peer"], seconds.pop("other_way"), key=statistics.median)
 
     results: dict[str, Estimate | float] = {"threads": threads}
     results["bandwidth"], results["peak_rate"] = map(max, *rates)

@@ -8,15 +8,17 @@ from ._crossing import cross_check
 PROTOCOL = (
     "TFHE-rs makes the keys and encrypts each digit in turn, on its default 4-bit set. Both sides "
     "then run a key switch, the centred modulus switch and a bootstrap of the identity on the same "
-    "inputs, and TFHE-rs decrypts both sides' outputs. We never see its secret keys."
+    "inputs, and TFHE-rs decrypts both sides' outputs. We never see its secret keys. Errors are "
+    "Gaussian, with the variance of that set's TUniform(45) and TUniform(17)."
 )
+TUNIFORM_SIGMAS = {"lwe.log2_sigma": -19.79, "ring.log2_sigma": -47.79}
 
 
 def build(lab: Lab) -> Table:
     table = Table("Our bootstrap on TFHE-rs's keys", "Side", protocol=PROTOCOL)
     samples = lab.by_scale(smoke=16, quick=2048, full=2**15)
     absent = peers.missing()
-    params = lab.params("speed/tfhe_rs_4bit")
+    params = lab.params("speed/tfhe_rs_4bit", TUNIFORM_SIGMAS)
     found = None
     if not absent:
         found = lab.compute(

@@ -13,7 +13,10 @@ PROTOCOL = (
     "code, reused scratch space and huge pages. The floor is the larger of our key's bytes over "
     "the bandwidth of memory and our operations over the peak rate, both measured before and after "
     "the rounds; a key that partly stays in the cache can beat it. A batch has "
-    f"{BATCH} inputs a thread, and its time is one input's share."
+    f"{BATCH} inputs a thread, and its time is one input's share. TFHE-rs runs it with and without "
+    "its batched bootstrap, and the faster counts. Our key switch holds its key in 32 bits, as "
+    "TFHE-rs does in its KS32 sets and not in its default one. Its multi-bit bootstrap takes at "
+    "least two threads; on two cores, the faster of two and three counts."
 )
 SHAPES = dict(zip(("gate", "set1", "set2", "set3", "set4"), peers.STANDARD_SETS, strict=True))
 FOUR_BIT, MULTI_BIT = "speed/tfhe_rs_4bit", "speed/tfhe_rs_multi_bit"
@@ -29,16 +32,19 @@ class Row:
     threads: int | None = 1
     """None takes all cores."""
     peer_cores: int | None = None
+    narrow_switch: bool = False
 
 
 SHAPE_ROWS = [Row(f"pbs, {shape}", "pbs", name) for shape, name in SHAPES.items()]
 OTHER_ROWS = [
     Row("keyswitch, 4-bit", "keyswitch", FOUR_BIT),
+    Row("keyswitch, against KS32", "keyswitch", FOUR_BIT, narrow_switch=True),
     Row("ks-pbs, 4-bit", "ks-pbs", FOUR_BIT),
+    Row("ks-pbs, against KS32", "ks-pbs", FOUR_BIT, narrow_switch=True),
     Row("pbs, groups of 4", "pbs", MULTI_BIT),
     Row("the same, TFHE-rs on 2 cores", "pbs", MULTI_BIT, peer_cores=2),
     Row("gate, block3 against ks-pbs, gate", "gate", "lmss23/block3", ("ks-pbs", SHAPES["gate"])),
-    Row("ks-pbs, 4-bit, batch on all cores", "ks-pbs", FOUR_BIT, threads=None),
+    Row("batch on all cores, against KS32", "ks-pbs", FOUR_BIT, threads=None, narrow_switch=True),
 ]
 
 
@@ -69,6 +75,7 @@ def _add_row(
         "threads": row.threads,
         "peer": None if absent else peer,
         "peer_cores": row.peer_cores,
+        "narrow_switch": row.narrow_switch,
     }
     technique = Measurement(row.technique, params).build()
     raced = lab.compute(

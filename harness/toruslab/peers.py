@@ -74,10 +74,16 @@ class Peer:
     threads: int = 1
     """Each evaluates its own inputs."""
     cores: int | None = None
-    """By default one a thread. The multi-bit bootstrap starts a second thread of its own."""
+    """By default one a thread. The multi-bit bootstrap starts more threads of its own."""
     random_keys: bool = False
     """Keys of noise take as long to use, and far less to make. Nothing is then decrypted."""
     kernel: str | None = None
+    batch: int = 1
+    """How many inputs a thread bootstraps in one pass over the key."""
+    builders: int = 1
+    """The multi-bit bootstrap's own threads."""
+    narrow_switch: bool = False
+    """A 32-bit key switch, as its KS32 sets have."""
 
     def start(self, **options: object) -> Program:
         if reason := missing(self.kernel):
@@ -88,7 +94,8 @@ class Peer:
             raise InputError(f"{self.params.name}: TFHE-rs has no rotation like {method}.")
         if self.params["rotation.extension"]:
             raise InputError(f"{self.params.name}: TFHE-rs has no rotation.extension.")
-        own = {"threads": self.threads, "random_keys": str(self.random_keys).lower()}
+        names = ("threads", "random_keys", "batch", "builders", "narrow_switch")
+        own = {name: str(getattr(self, name)).lower() for name in names}
         settings = {**self.params.settings, **own, **options}
         arguments = (f"{key}={value}" for key, value in settings.items())
         return Program(_timer(self.kernel), [self.technique, *arguments])

@@ -177,9 +177,7 @@ def _print(comparison: Comparison) -> None:
     rows = [[f"{entry.text} {entry.marks}".strip() for entry in row] for row in grid.rows]
     print_columns([[column.heading for column in grid.columns], *rows])
     click.echo("\n" + "\n".join(textwrap.fill(note, 100) for note in grid.notes) + "\n\nBest")
-    print_columns(
-        [(group, str(row)) for group, row in comparison.best.items()], indent="  "
-    )
+    print_columns([(group, str(row)) for group, row in comparison.best.items()], indent="  ")
     if comparison.excluded:
         click.echo("\nLeft out")
         left_out = sorted(comparison.excluded, key=lambda one: one.technique)

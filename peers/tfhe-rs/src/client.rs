@@ -5,9 +5,34 @@ use tfhe::core_crypto::prelude::*;
 
 use crate::settings::Settings;
 
-pub trait Word: UnsignedTorus + CastFrom<usize> + CastInto<usize> + Sync + Send + 'static {}
-impl Word for u32 {}
-impl Word for u64 {}
+pub trait Word: UnsignedTorus + CastFrom<usize> + CastInto<usize> + Sync + Send + 'static {
+    /// The key switch of TFHE-rs's KS32 sets.
+    fn switch_to_32_bits(
+        key: &LweKeyswitchKeyOwned<u32>,
+        input: &LweCiphertextOwned<Self>,
+        output: &mut LweCiphertextOwned<u32>,
+    );
+}
+
+impl Word for u32 {
+    fn switch_to_32_bits(
+        key: &LweKeyswitchKeyOwned<u32>,
+        input: &LweCiphertextOwned<u32>,
+        output: &mut LweCiphertextOwned<u32>,
+    ) {
+        keyswitch_lwe_ciphertext(key, input, output);
+    }
+}
+
+impl Word for u64 {
+    fn switch_to_32_bits(
+        key: &LweKeyswitchKeyOwned<u32>,
+        input: &LweCiphertextOwned<u64>,
+        output: &mut LweCiphertextOwned<u32>,
+    ) {
+        keyswitch_lwe_ciphertext_with_scalar_change(key, input, output);
+    }
+}
 
 pub struct Client<W: Word> {
     pub lwe_key: LweSecretKeyOwned<W>,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use tfhe::core_crypto::prelude::*;
 
 use crate::client::Client;
-use crate::server::{RotationKey, Server};
+use crate::server::{RotationKey, Server, SwitchingKey};
 use crate::settings::Settings;
 
 /// Writes `rotation`, `keyswitch` and `inputs` in `folder`, where input i is the digit i modulo the
@@ -37,7 +37,7 @@ pub fn serve(settings: &Settings) -> Result<(), String> {
             .flat_map(|input| input.as_ref().iter().copied()),
     )?;
     server.rotation_key = Some(RotationKey::classic(&rotation));
-    server.switching_key = Some(switching);
+    server.switching_key = Some(SwitchingKey::Full(switching));
     println!("ready");
 
     let mut scratch = server.scratch();

@@ -1,6 +1,7 @@
 //! Runs TFHE-rs for toruslab's benchmark and cross-check. It makes keys for the parameter set on
 //! its command line, prints `ready`, and then answers each line of standard input with one line.
 
+mod batch;
 mod client;
 mod cross_check;
 mod huge_pages;

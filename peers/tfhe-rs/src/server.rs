@@ -78,19 +78,49 @@ fn scrambled(index: usize) -> usize {
     (product ^ (product >> 29)).wrapping_mul(0x9E37_79B9_7F4A_7C15)
 }
 
+pub enum SwitchingKey<W: Word> {
+    Full(LweKeyswitchKeyOwned<W>),
+    Narrow(LweKeyswitchKeyOwned<u32>),
+}
+
+impl<W: Word> SwitchingKey<W> {
+    /// The same key, rounded to 32 bits.
+    pub fn narrow(key: &LweKeyswitchKeyOwned<W>) -> Self {
+        let dropped = W::BITS - 32;
+        let rounded = key.as_ref().iter().map(|word| {
+            let top: usize = (word.wrapping_add((W::ONE << dropped) >> 1) >> dropped).cast_into();
+            top as u32
+        });
+        Self::Narrow(LweKeyswitchKey::from_container(
+            rounded.collect(),
+            key.decomposition_base_log(),
+            key.decomposition_level_count(),
+            key.output_lwe_size(),
+            CiphertextModulus::new_native(),
+        ))
+    }
+}
+
 /// The steps whose keys it has, one after the other.
 pub struct Server<W: Word> {
-    pub switching_key: Option<LweKeyswitchKeyOwned<W>>,
+    pub switching_key: Option<SwitchingKey<W>>,
     pub rotation_key: Option<RotationKey>,
     centred: bool,
-    identity: GlweCiphertextOwned<W>,
-    lwe_size: LweSize,
-    fft: Fft,
+    /// For the multi-bit bootstrap: they build each group's sample, and the calling thread uses it.
+    pub builders: ThreadCount,
+    pub identity: GlweCiphertextOwned<W>,
+    pub lwe_size: LweSize,
+    pub fft: Fft,
+}
+
+pub struct Switching<W: Word> {
+    narrow: LweCiphertextOwned<u32>,
+    switched: LweCiphertextOwned<W>,
 }
 
 /// What one thread writes to.
 pub struct Scratch<W: Word> {
-    switched: LweCiphertextOwned<W>,
+    pub switching: Switching<W>,
     accumulator: GlweCiphertextOwned<W>,
     output: LweCiphertextOwned<W>,
     buffers: ComputationBuffers,
@@ -103,6 +133,7 @@ impl<W: Word> Server<W> {
             switching_key: None,
             rotation_key: None,
             centred: settings.is("modswitch.method", "centred"),
+            builders: ThreadCount(1),
             identity: generate_programmable_bootstrap_glwe_lut(
                 degree,
                 client.ring_key.glwe_dimension().to_glwe_size(),
@@ -126,37 +157,55 @@ impl<W: Word> Server<W> {
                 .unaligned_bytes_required(),
         );
         Scratch {
-            switched: LweCiphertext::new(W::ZERO, self.lwe_size, modulus),
+            switching: Switching {
+                narrow: LweCiphertext::new(0, self.lwe_size, CiphertextModulus::new_native()),
+                switched: LweCiphertext::new(W::ZERO, self.lwe_size, modulus),
+            },
             accumulator: self.identity.clone(),
             output: LweCiphertext::new(W::ZERO, extracted.to_lwe_size(), modulus),
             buffers,
         }
     }
 
+    /// Without a switching key, the input itself.
+    pub fn switch<'a>(
+        &self,
+        input: &'a LweCiphertextOwned<W>,
+        Switching { narrow, switched }: &'a mut Switching<W>,
+    ) -> &'a LweCiphertextOwned<W> {
+        match &self.switching_key {
+            None => return input,
+            Some(SwitchingKey::Full(key)) => keyswitch_lwe_ciphertext(key, input, switched),
+            Some(SwitchingKey::Narrow(key)) => {
+                W::switch_to_32_bits(key, input, narrow);
+                for (word, half) in switched.as_mut().iter_mut().zip(narrow.as_ref()) {
+                    *word = W::cast_from(*half as usize) << (W::BITS - 32);
+                }
+            }
+        }
+        switched
+    }
+
     pub fn evaluate<'a>(
         &self,
-        mut input: &'a LweCiphertextOwned<W>,
+        input: &'a LweCiphertextOwned<W>,
         scratch: &'a mut Scratch<W>,
     ) -> &'a LweCiphertextOwned<W> {
         let Scratch {
-            switched,
+            switching,
             accumulator,
             output,
             buffers,
         } = scratch;
-        if let Some(key) = &self.switching_key {
-            keyswitch_lwe_ciphertext(key, input, switched);
-            input = switched;
-        }
+        let input = self.switch(input, switching);
         match &self.rotation_key {
             None => return input,
-            // The least that it takes: one thread builds each group's sample, and this one uses it.
             Some(RotationKey::MultiBit(key)) => multi_bit_programmable_bootstrap_lwe_ciphertext(
                 input,
                 output,
                 &self.identity,
                 key,
-                ThreadCount(1),
+                self.builders,
                 false,
             ),
             Some(RotationKey::Classic(key)) => {

@@ -31,6 +31,14 @@ impl Settings {
             .map_err(|_| format!("{key} cannot be {text:?}"))
     }
 
+    /// At least 1, which is also the default.
+    pub fn count(&self, key: &str) -> Result<usize, String> {
+        match self.0.contains_key(key) {
+            true => Ok(self.get::<usize>(key)?.max(1)),
+            false => Ok(1),
+        }
+    }
+
     pub fn noise(&self, section: &str) -> Result<Gaussian<f64>, String> {
         let stddev = self.get::<f64>(&format!("{section}.log2_sigma"))?.exp2();
         Ok(Gaussian::from_dispersion_parameter(

@@ -4,12 +4,41 @@ use std::time::Instant;
 
 use tfhe::core_crypto::prelude::*;
 
+use crate::batch::Batch;
 use crate::client::{Client, Word};
-use crate::server::{RotationKey, Scratch, Server, random_switching_key};
+use crate::server::{RotationKey, Scratch, Server, SwitchingKey, random_switching_key};
 use crate::settings::Settings;
 
 /// Inputs take turns, so that no branch predictor learns one mask.
 const INPUTS: usize = 16;
+
+struct Worker<W: Word> {
+    scratch: Scratch<W>,
+    batch: Option<Batch<W>>,
+    done: usize,
+}
+
+impl<W: Word> Worker<W> {
+    /// The output for input `first`. A batch takes the inputs after it too.
+    fn evaluate<'a>(
+        &'a mut self,
+        server: &Server<W>,
+        inputs: &'a [LweCiphertextOwned<W>],
+        first: usize,
+    ) -> LweCiphertextView<'a, W> {
+        match &mut self.batch {
+            None => {
+                self.done += 1;
+                server.evaluate(&inputs[first], &mut self.scratch).as_view()
+            }
+            Some(batch) => {
+                batch.evaluate(server, &inputs[first..], &mut self.scratch);
+                self.done += batch.outputs.lwe_ciphertext_count().0;
+                batch.outputs.get(0)
+            }
+        }
+    }
+}
 
 /// For each line of standard input, a duration in seconds, runs a round of at least that long on
 /// each of `threads`, and prints the round's seconds over its evaluations.
@@ -17,10 +46,15 @@ pub fn serve<W: Word>(switches: bool, rotates: bool, settings: &Settings) -> Res
     let random = settings.is("random_keys", "true");
     let mut client = Client::<W>::new(settings)?;
     let mut server = Server::without_keys(&client, settings);
+    server.builders = ThreadCount(settings.count("builders")?);
     if switches {
-        server.switching_key = Some(match random {
+        let key = match random {
             true => random_switching_key(&client, settings)?,
             false => client.switching_key(settings)?,
+        };
+        server.switching_key = Some(match settings.is("narrow_switch", "true") {
+            true => SwitchingKey::narrow(&key),
+            false => SwitchingKey::Full(key),
         });
     }
     if rotates {
@@ -35,13 +69,20 @@ pub fn serve<W: Word>(switches: bool, rotates: bool, settings: &Settings) -> Res
     let inputs: Vec<_> = (0..INPUTS)
         .map(|index| client.encrypt(index, switches))
         .collect();
-    let threads = settings.get::<usize>("threads")?.max(1);
-    let mut workers: Vec<_> = (0..threads).map(|_| (server.scratch(), 0)).collect();
+    let threads = settings.count("threads")?;
+    let batch = settings.count("batch")?;
+    let mut workers: Vec<_> = (0..threads)
+        .map(|_| Worker {
+            scratch: server.scratch(),
+            batch: (batch > 1).then(|| Batch::new(&server, batch)),
+            done: 0,
+        })
+        .collect();
 
     // Never time the wrong thing.
-    for (index, input) in inputs.iter().enumerate().take(if random { 0 } else { 4 }) {
-        let output = server.evaluate(input, &mut workers[0].0);
-        if client.error(index, &output.as_view(), rotates).abs() * 4.0 * client.base as f64 >= 1.0 {
+    for index in 0..if random { 0 } else { 4 } {
+        let output = workers[0].evaluate(&server, &inputs, index);
+        if client.error(index, &output, rotates).abs() * 4.0 * client.base as f64 >= 1.0 {
             return Err(format!("input {index} decrypts wrongly"));
         }
     }
@@ -75,16 +116,15 @@ pub fn serve<W: Word>(switches: bool, rotates: bool, settings: &Settings) -> Res
 fn rate<W: Word>(
     server: &Server<W>,
     inputs: &[LweCiphertextOwned<W>],
-    (scratch, done): &mut (Scratch<W>, usize),
+    worker: &mut Worker<W>,
     min_seconds: f64,
 ) -> f64 {
-    let (start, before) = (Instant::now(), *done);
+    let (start, before) = (Instant::now(), worker.done);
     loop {
-        std::hint::black_box(server.evaluate(&inputs[*done % INPUTS], scratch));
-        *done += 1;
+        std::hint::black_box(worker.evaluate(server, inputs, worker.done % INPUTS));
         let elapsed = start.elapsed().as_secs_f64();
         if elapsed >= min_seconds {
-            return (*done - before) as f64 / elapsed;
+            return (worker.done - before) as f64 / elapsed;
         }
     }
 }
