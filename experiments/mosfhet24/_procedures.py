@@ -62,7 +62,7 @@ class Procedures:
         return self._count(row, "ring_switches")
 
     def ratio_singly(self, slow: str, fast: str, storage: str, sums: Sums) -> Value:
-        """`slow` from memory over `fast` from `storage`, had their switches run the paper's loop.
+        """`slow` from memory over `fast` from `storage`, had their switches run the plain loop.
 
         Each measurement enters once, or its interval would count twice.
         """

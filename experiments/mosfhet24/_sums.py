@@ -16,14 +16,15 @@ PROTOCOL = (
 )
 GROUP_DEPARTURE = "We add up to four samples in each pass over the sum, and prefetch the next ones."
 SINGLY = (
-    "The paper's loop adds one sample at a time, prefetches nothing and runs xoroshiro on AVX2."
+    "The plain loop, our reading of Algorithm 19, adds one sample at a time, prefetches nothing "
+    "and runs xoroshiro on AVX2."
 )
 SINGLY_PROTOCOL = f"{SINGLY} Its times in figure 1's longest sum stand in for our switches'."
 
 
 @dataclass(frozen=True)
 class Sums:
-    """A count defaults to the longest sum, which no cache holds. `singly` is the paper's loop."""
+    """A count defaults to the longest sum, which no cache holds. `singly` is the plain loop."""
 
     counts: list[int]
     plain_key_samples: int
@@ -38,8 +39,9 @@ class Sums:
 
 
 def loop_reason(singly: Value) -> Reason:
-    """For a ratio that would be `singly` in the paper's loop."""
-    text = f"{GROUP_DEPARTURE} {SINGLY} With that loop it is {singly:.2f}, which reproduces."
+    """For a ratio that would be `singly` in the plain loop."""
+    how = "extrapolated from figure 1's sum" if singly.basis == "extrapolated" else "measured"
+    text = f"{GROUP_DEPARTURE} {SINGLY} With that loop it is {singly:.2f}, {how}, which reproduces."
     return Reason("our kernel", text, singly)
 
 

@@ -65,13 +65,13 @@ def _add_sums(table: Table, lab: Lab) -> None:
 
 
 def _cache_reason(sums: _sums.Sums) -> Reason:
-    """The authors' last cache holds the plain key, and not the unfolded ones."""
+    """A larger key cannot be slower where the plain one misses every cache already."""
     plain, longest = sums.seconds("memory", sums.plain_key_samples), sums.seconds("memory")
     fewer = max(count for count in sums.counts if 4 * count <= sums.plain_key_samples)
     cached = sums.seconds("memory", fewer)
     text = (
-        f"The authors' cache holds the plain key's {sums.plain_key_samples:,} samples. Here they "
-        f"already come from memory: an addition takes {plain / longest:.0%} of its time in the "
+        f"Here even the plain key's {sums.plain_key_samples:,} samples come from memory, so more "
+        f"cannot be slower: an addition takes {plain / longest:.0%} of its time in the "
         f"longest sum. That is {longest / cached:.2f} times its time among {fewer} samples."
     )
     return Reason("this machine", text, plain.within(0.15, of=longest) & longest.above(cached))
@@ -134,4 +134,4 @@ def _add_combinations(table: Table, lab: Lab) -> None:
             protocol=protocol,
             reasons=[_sums.loop_reason(singly)],
         )
-        table.add(row, "Value in the paper's loop", singly, "x", protocol=_sums.SINGLY_PROTOCOL)
+        table.add(row, "Value in the plain loop", singly, "x", protocol=_sums.SINGLY_PROTOCOL)

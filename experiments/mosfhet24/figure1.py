@@ -14,7 +14,7 @@ def build(lab: Lab) -> Figure:
     times = Panel("Time", "Samples in the sum", "One addition", "ns", log_x=True, marks=marks)
     gains = Panel("Gain", "Samples in the sum", "Speed-up over memory", log_x=True, marks=marks)
     theirs = Panel(
-        "Gain in the paper's loop",
+        "Gain in the plain loop",
         "Samples in the sum",
         "Speed-up over memory",
         log_x=True,

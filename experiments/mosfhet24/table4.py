@@ -41,7 +41,7 @@ def build(lab: Lab) -> Table:
             if timed.switches(name):
                 table.add(
                     row.label,
-                    f"{column} in the paper's loop",
+                    f"{column} in the plain loop",
                     singly,
                     "x",
                     protocol=SINGLY_PROTOCOL,

@@ -66,7 +66,7 @@ def add_ratio(
 
     If ours differs and that reproduces, the cause is our kernel.
     """
-    text = f"On SPQLIOS, the authors' FFT, it is {on_spqlios:.3g}, which reproduces."
+    text = f"On SPQLIOS (its FMA version) it is {on_spqlios:.3g}, which reproduces."
     control = Reason("our kernel", text, on_spqlios)
     table.add(row, column, ours, unit, reasons=[*reasons, control], **cell)
     table.add(row, f"{column} on SPQLIOS", on_spqlios, unit, protocol=_PROTOCOL)
