@@ -117,6 +117,8 @@ void bind_steps(nb::module_& m) {
 struct BoundBootstrap {
   Bootstrap bootstrap;
   std::vector<Word> values;
+  Ring input_ring;
+  std::size_t input_words;
 };
 
 void bind_bootstraps(nb::module_& m) {
@@ -129,7 +131,10 @@ void bind_bootstraps(nb::module_& m) {
              if (values.size() > bootstrap.rotation().table_size()) {
                static_cast<void>(bootstrap.staircase(values));  // It refuses them.
              }
-             new (self) BoundBootstrap{bootstrap, {values.begin(), values.end()}};
+             new (self) BoundBootstrap{bootstrap,
+                                       {values.begin(), values.end()},
+                                       set.lwe_ring(),
+                                       set.lwe_key().dimension + 1};
            })
       .def("keys", [](Self self) { return BoundRecipes{self.bootstrap.rotation().keys()}; })
       .def("cost", [](Self self) { return self.bootstrap.rotation().cost(); })
@@ -139,13 +144,20 @@ void bind_bootstraps(nb::module_& m) {
            [](Self self, const Noise& input, const KeyProfile& keys) {
              return self.bootstrap.selection_noise(input, keys);
            })
-      .def("apply", [](Self self, const Rows& rows, double offset, BoundContext& context) {
-        const Ciphertexts inputs = lwes_from(rows);
-        return to_rows(context.run([&](Context& own) {
+      // On the cold caches that a rotation leaves, bytes cross much faster than arrays do.
+      .def("apply", [](Self self, const nb::bytes& words, double offset, BoundContext& context) {
+        const std::size_t length = self.input_words;
+        const std::size_t count = words.size() / sizeof(Word) / length;
+        require_size("the number of input bytes", words.size(), count * length * sizeof(Word));
+        if (count == 0) return words;
+        const Ciphertexts inputs =
+            lwes_from({self.input_ring, ArrayView<Word, 2>(words.c_str(), {count, length})});
+        const NewRows outputs = to_rows(context.run([&](Context& own) {
           const RlweCiphertext table = self.bootstrap.staircase(self.values);
           return in_runs(inputs, kBootstrapsAtOnce * static_cast<std::size_t>(own.threads()),
                          [&](auto run) { return self.bootstrap.select(run, table, offset, own); });
         }));
+        return nb::bytes(outputs.second.data(), outputs.second.nbytes());
       });
   m.def("default_table", [](const Parameters& set) { return default_table(set.size("base")); });
 

@@ -68,6 +68,8 @@ def test_a_bootstrap_takes_arrays_and_has_the_models_noise(tiny, changes):
     assert_variance(keys.errors(z) - keys.errors(y), switch.noise(keys.profile))
     assert keys.decrypt(square(z[1, 2], keys)) == 2
     assert square(z[:, :0], keys).shape == (2, 0)
+    assert keys.decrypt(square(z[::-1, 1::64], keys)).tolist() == [[1, 1], [1, 1]]
+    assert not y.words.flags.writeable
 
 
 @pytest.mark.parametrize("changes", RINGS)
@@ -324,4 +326,4 @@ def test_ctrl_c_stops_a_long_call_during_which_python_runs(tiny, stage):
 def _native_call(bootstrap, x, keys, stage):
     if stage == "making a key":
         return tl._core.Context, [keys._store], [bootstrap._recipes()]
-    return bootstrap._native.apply, [x._rows], [0.0], [keys.public(bootstrap)._context]
+    return bootstrap._native.apply, [x.words.tobytes()], [0.0], [keys.public(bootstrap)._context]

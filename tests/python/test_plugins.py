@@ -206,7 +206,7 @@ def test_a_technique_without_a_model_is_measured_and_not_compared(toruslab, meas
     Path("table.txt").write_text("3 1 0 2")
     arguments = ("--params", tiny_file, "--lut", "table.txt", "--inputs", "all")
     assert "has no model" in toruslab("eval", "mine", *arguments).stdout
-    with pytest.raises(tl.InputError, match="takes no part in comparisons"):
+    with pytest.raises(tl.InputError, match="has no search rule"):
         optimise("mine", 2)
 
 

@@ -184,6 +184,12 @@ class Lwe:
             bounds=self.bounds and (up * low + down * high, up * high + down * low),
         )
 
+    def _filled(self, words: bytes) -> "Lwe":
+        """The same but for its words, with no check. An array over bytes is read-only."""
+        copy = object.__new__(Lwe)
+        copy.__dict__.update(self.__dict__, words=np.ndarray(self.words.shape, np.uint64, words))
+        return copy
+
     def _constant(self, digits: ArrayLike) -> "Lwe":
         if self.encoding is None:
             refuse("encoding_mismatch", f"{self!r} holds no digits. Use `shifted`, or `assume`.")

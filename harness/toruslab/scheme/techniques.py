@@ -22,7 +22,6 @@ from toruslab.scheme.ciphertexts import Lwe
 from toruslab.scheme.encoding import Encoding
 from toruslab.scheme.keys import Keys, PublicKeys
 from toruslab.scheme.operation import Operation
-from toruslab.scheme.spaces import KeyName
 from toruslab.scheme.steps import Wrapped
 
 MAX_FUNCTION_INPUTS = 2**24
@@ -39,7 +38,7 @@ class Bootstrap(Wrapped):
     """
 
     _native: _core.Bootstrap
-    _accepted: tuple[object, ...] = ()
+    _last: tuple[object, Lwe] | None = None
 
     def __init__(
         self, params: ParameterSet, table: Table | None = None, output: Encoding | None = None
@@ -53,26 +52,21 @@ class Bootstrap(Wrapped):
         if len(self.table) != base:
             refuse("table_size", f"the table has {len(self.table)} entries, but must have {base}.")
         _require_below(self.table, self.output.base)
-        self._bounds, self._margin = (min(self.table), max(self.table)), self.input.margin
+        self._margin = self.input.margin
         words = self.output.encode(self._spaces["ring"].ring, self.table)
         self._native = _core.Bootstrap(checked, words)
 
     def __call__(self, x: Lwe, keys: Keys | PublicKeys) -> Lwe:
-        # A rotation empties the caches, so each line here is slow: equal inputs are checked once.
-        require_type("the input", x, Lwe)
-        shape = x.words.shape
-        if (kind := (x.ring, shape[-1], x.key, x.encoding, x.bounds)) != self._accepted:
-            self._require_lwe("the input", x, "lwe")
-            _require_digits(x, self.input)
-            self._accepted = kind
-        public, space = self._public(keys, x.key), self._spaces["ring"]
-        words = x.words
-        if words.size:
-            rows = x.ring._native, words.reshape(-1, shape[-1])
-            _, words = self._native.apply(rows, self._margin, public._context)
-        words = words.reshape(*shape[:-1], space.dimension + 1)
-        key = KeyName(space.identity, public._owner)
-        return Lwe(words, space.ring, key, self.output, self._bounds)
+        # A rotation empties the caches, which makes every line here slow. So a call that is like
+        # the last one skips the checks.
+        kind = None
+        if type(x) is Lwe and type(keys) is Keys:
+            kind = x.ring, x.words.shape, x.key, x.encoding, x.bounds, keys._owner, keys._spaces
+        last = self._last
+        if not (kind and last and last[0] == kind):
+            last = self._last = kind, self._blank_output(x, keys)
+        public = keys._public_for(self) if isinstance(keys, Keys) else keys
+        return last[1]._filled(self._native.apply(x.words.tobytes(), self._margin, public._context))
 
     def noise(self, profile: KeyProfile) -> Noise:
         """The output's noise, whatever the input's."""
@@ -81,6 +75,14 @@ class Bootstrap(Wrapped):
     def log2_wrong_slot(self, noise: Noise, profile: KeyProfile) -> float:
         """log2 of the chance that an input with this noise selects another entry."""
         return self._native.selection_noise(noise, profile).log2_failure(self.input.margin)
+
+    def _blank_output(self, x: Lwe, keys: Keys | PublicKeys) -> Lwe:
+        """Checks the arguments, and returns their output but for its words."""
+        self._require_lwe("the input", x, "lwe")
+        _require_digits(x, self.input)
+        key, space = self._name("ring", self._public(keys, x.key)), self._spaces["ring"]
+        words = np.broadcast_to(np.uint64(0), (*x.shape, space.dimension + 1))
+        return Lwe(words, space.ring, key, self.output, (min(self.table), max(self.table)))
 
 
 class Technique(Operation, ABC):
