@@ -14,7 +14,7 @@ def build(lab: Lab) -> Table:
         "Set",
         protocol=(
             f"Medians of {rounds} alternating rounds on one thread. Python calls a Bootstrap on "
-            "one ciphertext at a time, with all its checks; C++ is pbs under Google Benchmark."
+            "one ciphertext at a time; C++ is pbs under Google Benchmark."
         ),
     )
     for name in lab.by_scale(smoke=SETS[:1], quick=SETS, full=SETS):
