@@ -3,7 +3,7 @@
 import math
 
 from toruslab import _core, intervals
-from toruslab.experiment import Context, Figure, Lab, Panel, ParameterSet, Table
+from toruslab.experiment import Context, Figure, Lab, Panel, ParameterSet, Table, Value
 from toruslab.intervals import Estimate
 
 from ._bounds import log2_gaussian_failure
@@ -62,7 +62,7 @@ def build(lab: Lab) -> tuple[Table, Figure]:
     )
     panel = Panel("", "Deviations", "Share of errors beyond", log_y=True)
     for limit in DEVIATIONS:
-        shares = {
+        shares: dict[str, Value | float] = {
             "Counted": counted[str(limit)],
             "Our model": 2 ** model.log2_beyond(limit * math.sqrt(model.variance)),
             "Gaussian": 2 ** log2_gaussian_failure(1, limit),
