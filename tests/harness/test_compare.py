@@ -267,6 +267,13 @@ def test_a_comparison_gives_records_tables_and_sets_that_run(toruslab, require):
     subprocess.run(compiler, cwd="comparison", check=True, capture_output=True)
 
 
+def test_a_constant_table_cannot_fail(toruslab, tiny_file):
+    options = "--bits 3 --function 0 --technique tree --seconds 0.1 --samples 4 --json"
+    [row] = toruslab("compare", "--params", tiny_file, *options.split()).json()["rows"]
+    assert row["metrics"]["extrapolated_log2_failure"]["high"] < -1e6
+    assert row["metrics"]["key_bytes"]["value"] == 0
+
+
 def test_a_fixed_set_is_measured_at_the_next_rotation(tiny):
     """Every compared technique that the set serves: the model's variance there, on both sides."""
     params = tiny.with_settings({"rotation.levels": 2, "rotation.log2_base": 7})

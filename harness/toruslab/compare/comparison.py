@@ -138,7 +138,7 @@ def compare(
         _log.info("Chose %d sets in %s. Measuring them.", len(winners), waited)
     if not (rows := run.measure(winners)):
         raise exclusions.nothing_left(run.excluded, targets)
-    return Comparison(function, targets, rows, run.excluded, params and params.name)
+    return Comparison(function, targets, rows, run.excluded, params.name if params else None)
 
 
 @dataclass
@@ -186,7 +186,8 @@ class _Run:
 
     def affordable(self, winners: Sequence[Winner]) -> list[Winner]:
         """Those that fit in memory and, from the fastest on, in the time for measuring."""
-        kept, left = [], self.effort.seconds
+        kept: list[Winner] = []
+        left = self.effort.seconds
         for winner in sorted(winners, key=lambda winner: winner.seconds):
             try:
                 check_fits(self._verifier.measurement(winner), self.host)

@@ -22,11 +22,14 @@ def time_against_keys(rows: Sequence[Row], title: str) -> list[bytes]:
         axes = figure.add_subplot(xscale="log", yscale="log")
         axes.set(xlabel="Evaluation keys (MiB)", ylabel="Time (ms)")
         figure.suptitle(textwrap.fill(title, 105), size=8.5)
-        for row in rows:
+        # A constant table needs no keys, and one point gives an axis no length.
+        sizes = [max(row.winner.key_bytes / 2**20, 1e-3) for row in rows]
+        axes.set_xlim(min(sizes) / 1.2, max(sizes) * 1.2)
+        for row, size in zip(rows, sizes, strict=True):
             colour = palette(techniques.index(row.winner.technique) % palette.N)
             time = row["seconds"]
             axes.errorbar(
-                max(row.winner.key_bytes / 2**20, 1e-3),
+                size,
                 1e3 * time.value,
                 [[1e3 * (time.value - time.low)], [1e3 * (time.high - time.value)]],
                 color=colour,

@@ -17,6 +17,8 @@ DEFAULT_KEY_BYTES = 1 << 30
 MAX_INPUT_NORM = 1 << 20
 LEAST_LOG2_FAILURE = -(10**6)
 MOST_LOG2_FAILURE = -1
+NEVER = -1e9
+"""The log2 failure rate of what cannot fail. JSON has no infinity."""
 
 _POWER = re.compile(r"2(?:\^|\*\*)[({]?([^(){}]*)[)}]?")
 
@@ -79,8 +81,8 @@ def rescaled_failure(log2_failure: float, variance_ratio: float, decisions: int)
     """The failure rate of as many equal Gaussian decisions, if their variance grows by a ratio."""
     from scipy.special import log_ndtr, ndtri_exp
 
-    if variance_ratio <= 0 or log2_failure <= LEAST_LOG2_FAILURE * 1e3:
-        return min(log2_failure, LEAST_LOG2_FAILURE * 1e3)
+    if variance_ratio <= 0 or log2_failure <= NEVER:
+        return NEVER
     tails = math.log(2 * decisions)
     margin = float(ndtri_exp(log2_failure * math.log(2) - tails))
     return min(0.0, (float(log_ndtr(margin / math.sqrt(variance_ratio))) + tails) / math.log(2))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from toruslab import _core, intervals
-from toruslab.compare.targets import Targets, rescaled_failure
+from toruslab.compare.targets import NEVER, Targets, rescaled_failure
 from toruslab.compare.winners import Winner
 from toruslab.intervals import Estimate
 from toruslab.machine import Host
@@ -123,7 +123,7 @@ class Verifier:
         found["metrics"] |= sizes | {
             "decisive_variance": Metric.of(variance, "torus^2"),
             "predicted_decisive_variance": Metric.of(predicted, "torus^2"),
-            "predicted_log2_failure": Metric.of(max(winner.log2_failure, -1e9), "log2"),
+            "predicted_log2_failure": Metric.of(max(winner.log2_failure, NEVER), "log2"),
             "extrapolated_log2_failure": Metric.of(Estimate(*failures), "log2"),
             "predicted_seconds": Metric.of(winner.seconds, "s"),
         }

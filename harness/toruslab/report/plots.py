@@ -17,7 +17,7 @@ from toruslab.judge.published import Published
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#999999")
-_MARKERS = "os^vPX<>*"
+_MARKERS = "os^vPX<>h"
 _PANELS_ACROSS = 3
 _PUBLISHED: dict[str, Any] = {"marker": "D", "mfc": "white", "ms": 4.5, "zorder": 4}
 STYLE: dict[Any, Any] = {
