@@ -14,8 +14,8 @@ def build(lab: Lab) -> tuple[Table, Figure]:
         f"A pseudo-random permutation, on one thread, with {Targets()}. Each point is measured on "
         "the parameters and the rotation that `toruslab compare` finds for it, inside the security "
         f"fit. Where a width's {seconds:g} s of measuring ran out, the time is predicted, and its "
-        "marker is hollow. A line ends where no set meets the targets. The first series is the best "
-        "of any technique on block keys, which rest on lmss23's estimate of security."
+        "marker is hollow. A line ends where no set meets the targets. The first series is the "
+        "best of any technique on block keys, which rest on lmss23's estimate of security."
     )
     table = Table(TITLE, "Bits", protocol=protocol)
     terms = "128 bits of security, failure 2^-64, keys up to 1 GiB; hollow points are predicted"
