@@ -23,8 +23,8 @@ class MonomialConversion {
  public:
   /// The gadget, `conversion.method`, and `conversion.theta`, which by default is the least that
   /// the method needs. With `conversion.fine_trace`, which is not in the paper, the trace takes the
-  /// secret-key switch's gadget. Its noise is multiplied and a packing's is not, so the packings can
-  /// then have a coarser one.
+  /// secret-key switch's gadget. Its noise is multiplied and a packing's is not, so the packings
+  /// can then have a coarser one.
   static Schema schema();
 
   /// @throws ParameterError if a section is missing, the rotation is extended or takes only odd
