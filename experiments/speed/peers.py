@@ -1,6 +1,7 @@
 """Our times beside TFHE-rs's and the machine's floor."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from toruslab import _core, peers
@@ -16,7 +17,8 @@ PROTOCOL = (
     f"{BATCH} inputs a thread, and its time is one input's share. TFHE-rs runs it with and without "
     "its batched bootstrap, and the faster counts. Our key switch holds its key in 32 bits, as "
     "TFHE-rs does in its KS32 sets and not in its default one. Its multi-bit bootstrap takes at "
-    "least two threads; on two cores, the faster of two and three counts."
+    "least two threads; on two cores, the faster of two and three counts. The gate meets "
+    "TFHE-rs's key switch and bootstrap on the gate shape."
 )
 SHAPES = dict(zip(("gate", "set1", "set2", "set3", "set4"), peers.STANDARD_SETS, strict=True))
 FOUR_BIT, MULTI_BIT = "speed/tfhe_rs_4bit", "speed/tfhe_rs_multi_bit"
@@ -35,38 +37,44 @@ class Row:
     narrow_switch: bool = False
 
 
-SHAPE_ROWS = [Row(f"pbs, {shape}", "pbs", name) for shape, name in SHAPES.items()]
-OTHER_ROWS = [
-    Row("keyswitch, 4-bit", "keyswitch", FOUR_BIT),
-    Row("keyswitch, against KS32", "keyswitch", FOUR_BIT, narrow_switch=True),
-    Row("ks-pbs, 4-bit", "ks-pbs", FOUR_BIT),
-    Row("ks-pbs, against KS32", "ks-pbs", FOUR_BIT, narrow_switch=True),
-    Row("pbs, groups of 4", "pbs", MULTI_BIT),
-    Row("the same, TFHE-rs on 2 cores", "pbs", MULTI_BIT, peer_cores=2),
-    Row("gate, block3 against ks-pbs, gate", "gate", "lmss23/block3", ("ks-pbs", SHAPES["gate"])),
-    Row("batch on all cores, against KS32", "ks-pbs", FOUR_BIT, threads=None, narrow_switch=True),
-]
+SHAPE_ROWS = [Row(shape, "pbs", name) for shape, name in SHAPES.items()]
+GROUPS = {
+    "4-bit set": [
+        Row("keyswitch", "keyswitch", FOUR_BIT),
+        Row("keyswitch, KS32", "keyswitch", FOUR_BIT, narrow_switch=True),
+        Row("ks-pbs", "ks-pbs", FOUR_BIT),
+        Row("ks-pbs, KS32", "ks-pbs", FOUR_BIT, narrow_switch=True),
+        Row("batch on all cores, KS32", "ks-pbs", FOUR_BIT, threads=None, narrow_switch=True),
+    ],
+    "other rotations": [
+        Row("groups of 4", "pbs", MULTI_BIT),
+        Row("groups of 4, TFHE-rs on 2 cores", "pbs", MULTI_BIT, peer_cores=2),
+        Row("gate on block3", "gate", "lmss23/block3", ("ks-pbs", SHAPES["gate"])),
+    ],
+}
 
 
 def build(lab: Lab) -> tuple[Table, Figure]:
     table = Table("Speed against TFHE-rs", "Work", protocol=PROTOCOL)
-    times = Panel("Time", "", "Time", "ms", style="bars", log_y=True)
-    gains = Panel("TFHE-rs over ours", "", "Speed-up", "x", style="bars")
+    panels = []
+
+    def add_group(title: str, rows: Sequence[Row], kernel: str) -> list[Value]:
+        panels.append(Panel(title, "", "Time", "ms", style="bars"))
+        chosen = rows[lab.by_scale(smoke=-1, quick=0, full=0) :]
+        return [_add_row(table, panels[-1], lab, row, kernel) for row in chosen]
+
     best = _core.available_kernels()[0]
     for kernel in (best, "avx2") if best == "avx512" else (best,):
-        suffix = "" if kernel == best else ", AVX2 on both sides"
-        rows = SHAPE_ROWS[: lab.by_scale(smoke=1, quick=None, full=None)]
-        ratios = [_add_row(table, (times, gains), lab, row, kernel, suffix) for row in rows]
+        title = f"pbs on {kernel}"
+        ratios = add_group(title, SHAPE_ROWS, kernel)
         mean = combine(lambda *each: math.prod(each) ** (1 / len(each)), *ratios)
-        table.add(f"pbs, geometric mean{suffix}", "Speed-up", mean, "x")
-    for row in OTHER_ROWS[lab.by_scale(smoke=-1, quick=0, full=0) :]:
-        _add_row(table, (times, gains), lab, row, best, "")
-    return table, Figure("Speed against TFHE-rs", [times, gains], PROTOCOL)
+        table.add(f"{title}: geometric mean", "Speed-up", mean, "x")
+    for title, rows in GROUPS.items():
+        add_group(title, rows, best)
+    return table, Figure("Speed against TFHE-rs", panels, PROTOCOL)
 
 
-def _add_row(
-    table: Table, panels: tuple[Panel, Panel], lab: Lab, row: Row, kernel: str, suffix: str
-) -> Value:
+def _add_row(table: Table, panel: Panel, lab: Lab, row: Row, kernel: str) -> Value:
     params = lab.params(row.params)
     peer, peer_set = row.peer or (row.technique, row.params)
     absent = peers.missing(kernel)
@@ -96,13 +104,12 @@ def _add_row(
     computing = technique.cost.flops / raced["peak_rate"] / raced["threads"]
     floor = combine(max, streamed / raced["bandwidth"], computing)
 
-    label = row.label + suffix
+    label = f"{panel.title}: {row.label}"
     for column, seconds in (("Ours", raced["ours"]), ("TFHE-rs", theirs), ("Floor", floor)):
         table.add(label, column, seconds, "ms")
-        panels[0].add(column, label, seconds)
+        panel.add(column, row.label, seconds)
     table.add(label, "Speed-up", speedup, "x")
     table.add(label, "Over the floor", raced["ours"] / floor, "x")
-    panels[1].add("ours", label, speedup)
     if row.threads is None:
         table.add(label, "Threads", raced["threads"], "count")
         table.add(label, "Gain over one thread", raced["one_thread_ratio"], "x")

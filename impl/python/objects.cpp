@@ -118,8 +118,11 @@ void bind_encryption(nb::module_& m) {
   m.def(
       "set_secret",
       [](KeyStore& store, const Parameters& set, bool lwe, const std::vector<std::int64_t>& bits) {
-        if (lwe) return store.set_lwe_key(set.lwe_key(), LweSecretKey(bits));
-        store.set_ring_key(set.ring_key(), LweSecretKey(bits));
+        if (lwe) {
+          store.set_lwe_key(set.lwe_key(), LweSecretKey(bits));
+        } else {
+          store.set_ring_key(set.ring_key(), LweSecretKey(bits));
+        }
       },
       WithoutGil());
   m.def("set_samples", [](KeyStore& store, const std::string& name, const WordView& words) {

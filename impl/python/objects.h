@@ -106,7 +106,7 @@ class PythonObject {
   /// Returns use(object), which runs with the GIL. A ParameterError of Python's is thrown as one
   /// of the library's, and becomes the original again if it reaches Python.
   template <class Use>
-  auto with(const Use& use) const {
+  auto with(const Use& use) const {  // NOLINT(modernize-use-nodiscard): some uses return nothing.
     const nanobind::gil_scoped_acquire held;
     try {
       return use(nanobind::handle(object_.get()));

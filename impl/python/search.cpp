@@ -22,7 +22,8 @@ std::vector<Value> values_of(const SearchRange& range, const Schema& schema) {
   std::vector<Value> values(key->choices.begin(), key->choices.end());
   if (key->type == ParameterKey::Type::kFlag) values = {false, true};
   if (key->fallback) {
-    std::ranges::stable_partition(values, [&](const Value& one) { return one == *key->fallback; });
+    const auto first = std::ranges::find(values, *key->fallback);
+    if (first != values.end()) std::rotate(values.begin(), first, first + 1);
   }
   return values;
 }

@@ -148,11 +148,11 @@ TEST(ProductTree, VarianceMatchesModel) {
     changes.insert({{"lwe.dimension", 32}, {"table.input_bits", 4}, {"table.output_bits", 2}});
     const auto technique = tiny_technique("lfbs", leveled(changes));
     double ratio = 0;
-    constexpr int kKeys = 16;
-    for (int seed = 0; seed < kKeys; ++seed) {
+    constexpr int kKeySets = 16;
+    for (int seed = 0; seed < kKeySets; ++seed) {
       KeyStore keys = leveled_keys(seed);
       ratio += mean_square(run_trials(*technique, keys, 0, 64).errors) /
-               technique->predict(technique->real_keys(keys)).noise.mean_square() / kKeys;
+               technique->predict(technique->real_keys(keys)).noise.mean_square() / kKeySets;
     }
     EXPECT_NEAR(ratio, 1, 0.25) << describe(changes);
   }

@@ -63,10 +63,11 @@ TEST(SeededKeys, SwitchAlikeOnEveryKernelAndWithAesAsStoredOnes) {
        {{"ringswitch.method", "lookup"}, {"ringswitch.signed", true}, {"ringswitch.log2_base", 2}}},
       {"keyswitch", {{"keyswitch.method", "lookup"}, {"torus_bits", 64}}},
       {"keyswitch", {{"keyswitch.modulus_bits", 20}}}};
-  for (const auto& [name, changes] : cases) {
+  for (const auto& each : cases) {
+    const auto& name = each.first;
+    const auto& changes = each.second;
     SCOPED_TRACE(name + " " + describe(changes));
-    const auto errors = [&, name = name, changes = changes](const Settings& storage,
-                                                            Kernel kernel) {
+    const auto errors = [&](const Settings& storage, Kernel kernel) {
       KeyStore keys(Seed::from_number(1), {.kernel = kernel, .threads = 2, .huge_pages = false});
       const auto technique = tiny_technique(name, merged(merged(kRingSwitch, changes), storage));
       const Trials trials = run_trials(*technique, keys, 0, 3);

@@ -43,7 +43,8 @@ ExtractedDigits trapezoid(const BfvCiphertext& input, int count, DigitMethod met
     if (method == DigitMethod::kChenHan) {
       const std::vector<Word> polynomial = digit_polynomial(parameters, exponent);
       lifted = evaluate_polynomial(polynomial, rows[k], evaluator);
-      const auto top = std::find_if(polynomial.rbegin(), polynomial.rend(), std::identity{});
+      const auto top =
+          std::ranges::find_if(polynomial.rbegin(), polynomial.rend(), std::identity{});
       degree = std::max(degree, static_cast<double>(polynomial.rend() - top - 1));
     }
     result.degree = std::max(result.degree, std::pow(prime, k) * degree);

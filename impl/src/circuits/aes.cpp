@@ -26,9 +26,9 @@ std::uint64_t field_product(std::uint64_t left, std::uint64_t right) {
 /// Nibble `to` of factor * byte + constant, for a byte that has only its nibble `from`.
 std::vector<std::uint64_t> nibble_function(std::size_t from, std::size_t to, std::uint64_t factor,
                                            std::uint64_t constant = 0) {
-  std::vector<std::uint64_t> function;
+  std::vector<std::uint64_t> function(16);
   for (std::uint64_t nibble = 0; nibble < 16; ++nibble) {
-    function.push_back(((field_product(nibble << (4 * from), factor) ^ constant) >> (4 * to)) % 16);
+    function[nibble] = ((field_product(nibble << (4 * from), factor) ^ constant) >> (4 * to)) % 16;
   }
   return function;
 }
@@ -60,7 +60,7 @@ const Parameters& in_nibbles(const Parameters& parameters) {
   if (parameters.log2_base() != 4) {
     refuse("out_of_range", "base is ", parameters.size("base"), ", but AES needs 16.");
   }
-  return parameters;
+  return parameters;  // NOLINT(bugprone-return-const-ref-from-parameter): used at once.
 }
 
 }  // namespace

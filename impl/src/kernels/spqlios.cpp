@@ -11,8 +11,8 @@
 // The build prefixes its names. Its `ifft` goes from coefficients to points.
 // NOLINTBEGIN(readability-redundant-declaration)
 extern "C" {
-void* toruslab_new_fft_table(std::int32_t degree);
-void* toruslab_new_ifft_table(std::int32_t degree);
+void* toruslab_new_fft_table(std::int32_t nn);
+void* toruslab_new_ifft_table(std::int32_t nn);
 void toruslab_fft(const void* tables, double* data);
 void toruslab_ifft(const void* tables, double* data);
 }

@@ -39,6 +39,7 @@ KeyRecipe key_powers(const Parameters& parameters, const ProductSpec& product) {
   const auto messages = [lwe](KeyStore& store) {
     const auto& bits = store.lwe_key(lwe).coefficients();
     std::vector<Monomial> powers;
+    powers.reserve(bits.size() + 1);
     for (const std::int64_t bit : bits) powers.push_back({1, bit});
     powers.push_back({1, std::accumulate(bits.begin(), bits.end(), std::int64_t{0})});
     return powers;
@@ -117,7 +118,9 @@ class AutomorphismRotation final : public Rotation {
       if (even(input.mask[i]) && !all_even) found.push_back({0, i});
     }
     if (all_even) found.push_back({0, input.mask.size()});
-    std::ranges::stable_sort(found, std::greater(), &Visit::place);
+    std::ranges::sort(found, [](const Visit& a, const Visit& b) {
+      return a.place != b.place ? a.place > b.place : a.sample < b.sample;
+    });
     return found;
   }
 
