@@ -13,7 +13,7 @@ PROTOCOL = (
     "Medians of rounds in which both sides take turns on the same cores. TFHE-rs 1.8.2 has native "
     "code, reused scratch space and huge pages. The floor is the larger of our key's bytes over "
     "the bandwidth of memory and our operations over the peak rate, both measured before and after "
-    "the rounds; a key that partly stays in the cache can beat it. A batch has "
+    "the rounds; a key that partly stays in the cache can beat it. A batch, on all cores, has "
     f"{BATCH} inputs a thread, and its time is one input's share. TFHE-rs runs it with and without "
     "its batched bootstrap, and the faster counts. Our key switch holds its key in 32 bits, as "
     "TFHE-rs does in its KS32 sets and not in its default one. Its multi-bit bootstrap takes at "
@@ -44,7 +44,7 @@ GROUPS = {
         Row("keyswitch, KS32", "keyswitch", FOUR_BIT, narrow_switch=True),
         Row("ks-pbs", "ks-pbs", FOUR_BIT),
         Row("ks-pbs, KS32", "ks-pbs", FOUR_BIT, narrow_switch=True),
-        Row("batch on all cores, KS32", "ks-pbs", FOUR_BIT, threads=None, narrow_switch=True),
+        Row("batch, KS32", "ks-pbs", FOUR_BIT, threads=None, narrow_switch=True),
     ],
     "other rotations": [
         Row("groups of 4", "pbs", MULTI_BIT),
