@@ -40,6 +40,14 @@ def between(low, high=None, source=None):
         ("ratio", "1.14", "x", "", (0.98, 1.1), "inconclusive"),
         ("ratio", "0.93", "x", "", (1.01, 1.1), "differs"),
         ("ratio", "1.05", "x", "", (0.9, 0.98), "reproduced"),
+        ("ratio", "3", "log10", "approximate", (2.32,), "differs"),  # 211 against 1000
+        ("ratio", "3", "log10", "", (2.88, 3.09), "reproduced"),  # 759 to 1230
+        ("ratio", "3", "log10", "", (2.87, 3.0), "inconclusive"),  # from 741
+        ("ratio", "3", "log10", "", (3.1,), "differs"),  # 1259
+        ("ratio", "-10", "log2", "", (-10.4, -9.7), "reproduced"),
+        ("ratio", "-10", "log2", "", (-9.6,), "differs"),
+        ("ratio", "0.2", "log2", "", (-0.1,), "differs"),  # 0.93 against 1.15
+        ("ratio", "0.06", "log2", "", (-0.1,), "reproduced"),  # 0.93 against 1.04
         ("statistical", "1.00E-06", "torus^2", "", (0.88e-6, 1.14e-6), "reproduced"),
         ("statistical", "1.00E-06", "torus^2", "", (1.0e-6, 1.16e-6), "inconclusive"),
         ("statistical", "-15.0", "log2", "", (-15.3, -15.2), "differs"),

@@ -22,6 +22,7 @@ RATE_WIDTH_FACTOR = 2
 
 # Converting units must not carry a value across a limit on which it lies exactly.
 _ROUNDING = 1e-12
+_LOGARITHMS = {"log2": math.log2, "log10": math.log10}
 
 
 @dataclass(frozen=True)
@@ -76,13 +77,18 @@ def _exact(published: Published, ours: Value) -> Ruling:
 
 
 def _ratio(published: Published, ours: Value) -> Ruling:
-    slack = RATIO_TOLERANCE * abs(published.value)
-    low, high = published.value - slack, published.value + slack
+    value = published.value
     limit = f"within {RATIO_TOLERANCE:.0%} of the published ratio"
-    parity = 0 if published.unit in ("log2", "log10") else 1
-    if abs(published.value - parity) > RATIO_PARITY + _ROUNDING and low < parity < high:
-        low, high = (parity, high) if published.value > parity else (low, parity)
-        limit += f", and on the same side of {parity}"
+    if logarithm := _LOGARITHMS.get(published.unit):
+        low, high = (value + logarithm(1 + sign * RATIO_TOLERANCE) for sign in (-1, 1))
+        below, parity, above = (logarithm(1 + sign * RATIO_PARITY) for sign in (-1, 0, 1))
+        limit += " itself, not of its logarithm"
+    else:
+        low, high = (value + sign * RATIO_TOLERANCE * abs(value) for sign in (-1, 1))
+        below, parity, above = (1 + sign * RATIO_PARITY for sign in (-1, 0, 1))
+    if not below - _ROUNDING <= value <= above + _ROUNDING and low < parity < high:
+        low, high = (parity, high) if value > parity else (low, parity)
+        limit += f", and on the same side of {parity:g}"
     subject = "The interval of our largest case" if published.is_marked("up to") else "Our interval"
     return _within(ours, low, high, f"{subject} must lie {limit}: {_span(low, high)}.")
 
