@@ -24,6 +24,8 @@ LINES = {
     132: Line(-0.024891456582633045, 2.65734593837534),
 }
 LEAST_DIMENSION = 450
+LEAST_STDDEV = 4
+"""The fit's floor on σ, in units of the modulus."""
 
 STANDARD_MODULUS_BITS = {1024: 27, 2048: 54, 4096: 109, 8192: 218, 16384: 438, 32768: 881}
 """By degree, what the Homomorphic Encryption Standard allows a ternary key at 128 bits."""
@@ -77,8 +79,23 @@ class Secret:
         """Infinite below the dimension at which the fit starts."""
         if self.binary_dimension < LEAST_DIMENSION:
             return math.inf
+        return max(self._on_line(bits), math.log2(LEAST_STDDEV) - self.modulus_bits)
+
+    def shortfall(self, log2_sigma: float) -> str:
+        """Why a key that reaches no line does not."""
+        if self.binary_dimension < LEAST_DIMENSION:
+            dimension = f"{'binary ' * bool(self.in_blocks)}dimension {int(self.binary_dimension)}"
+            return f"{self.section} key outside the fit ({dimension} < floor of {LEAST_DIMENSION})"
+        if log2_sigma < self._on_line(min(LINES)):
+            return f"{self.section} key below {min(LINES)} bits"
+        units = 2 ** (log2_sigma + self.modulus_bits)
+        return (
+            f"{self.section} key outside the fit (σ = {units:.3g} < floor of {LEAST_STDDEV} units)"
+        )
+
+    def _on_line(self, bits: int) -> float:
         slope, intercept, _ = LINES[bits]
-        return max(slope * self.binary_dimension + intercept, 2 - self.modulus_bits)
+        return slope * self.binary_dimension + intercept
 
 
 @dataclass(frozen=True)
@@ -89,10 +106,12 @@ class Bracket:
     missed: int | None
     inside_fit: bool
     """False for block keys, which rest on lmss23's estimate as well."""
+    shortfalls: tuple[str, ...]
+    """For each key that reaches no line, why."""
 
     def __str__(self) -> str:
         if self.reached is None:
-            text = f"below {self.missed} bits, or outside the fit"
+            text = "; ".join(self.shortfalls)
         elif self.missed is None:
             text = f"{self.reached} bits or more"
         else:
@@ -129,6 +148,11 @@ def bracket(settings: Mapping[str, Value]) -> Bracket:
         max(filter(reaches, LINES), default=None),
         min((bits for bits in LINES if not reaches(bits)), default=None),
         not any(key.in_blocks for key in keys),
+        tuple(
+            key.shortfall(log2_sigma)
+            for key, log2_sigma in keys.items()
+            if not key.reaches(min(LINES), log2_sigma)
+        ),
     )
 
 

@@ -150,6 +150,21 @@ def test_security_is_bracketed_and_exported(toruslab):
     assert "--params" in toruslab("security", "--script").refusal()
 
 
+@pytest.mark.parametrize(
+    ("changes", "text"),
+    [
+        ({"lwe.dimension": 449}, "lwe key outside the fit (dimension 449 < floor of 450)"),
+        ({"lwe.log2_sigma": -32}, "lwe key below 80 bits"),
+        (
+            {"lwe.log2_sigma": -25, "ring.log2_sigma": -31},
+            "lwe key below 80 bits; ring key outside the fit (σ = 2 < floor of 4 units)",
+        ),
+    ],
+)
+def test_a_set_that_reaches_no_line_names_the_key_and_the_limit(changes, text):
+    assert str(bracket({**load_parameters("lmss23/tfhe").settings, **changes})) == text
+
+
 def test_failure_rates_are_read_in_three_forms():
     for text in ("-64", "2^-64", "2**(-64)", " 2^{−64}", "5.421e-20"):
         assert parse_failure(text) == pytest.approx(-64, abs=1e-3)
