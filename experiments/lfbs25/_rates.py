@@ -26,8 +26,9 @@ def reasons(lab: Lab, name: str, depth: int) -> list[Reason]:
         for variance, ratio in itertools.product(variances, (1, 2))
     ]
     formulas = (
-        f"It is below what the paper's formulas give in any reading: {min(readings):.1f} to "
-        f"{max(readings):.1f}, with q = N or 2N, and 3.2 as a variance or a deviation."
+        "It is below what the paper's formulas give in the four readings tried: "
+        f"{min(readings):.1f} to {max(readings):.1f}, with q = N or 2N, and 3.2 as a variance or "
+        "a deviation."
     )
     theta = int(printed.params.settings.get("conversion.theta", 0))
     floor = printed.log2_floor(theta)

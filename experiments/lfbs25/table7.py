@@ -1,6 +1,6 @@
 """Table 7: key sizes."""
 
-from toruslab.experiment import Lab, Measurement, Table
+from toruslab.experiment import Lab, Measurement, ParameterSet, Table
 
 from ._sets import BASES, PRINTED, PRODUCT_TREE, ROTATION_TREE, load, technique_of
 from ._sizes import PROTOCOL, sizes
@@ -18,15 +18,16 @@ def build(lab: Lab) -> Table:
     table = Table("Key sizes", "Set", protocol=PROTOCOL)
     by_set = {name: sizes(lab, name) for name in PRINTED}
     for name, found in by_set.items():
-        prefix = f"lfbs25/t7/{name.lower()}"
+        params, prefix = load(lab, name), f"lfbs25/t7/{name.lower()}"
         for key, (column, unit) in COLUMNS.items():
             if key in found.keys:
                 id, reasons = f"{prefix}/{column.lower()}", found.reasons(found.as_printed[key])
-                table.add(name, column, found.keys[key], unit, id=id, reasons=reasons)
+                size, caveat = found.keys[key], _caveat(params, key)
+                table.add(name, column, size, unit, id=id, reasons=reasons, caveat=caveat)
         unit = "GiB" if technique_of(name) == "tree" else "MiB"
         reasons = found.reasons(found.printed_total)
         table.add(name, "Total", found.total, unit, id=f"{prefix}/total", reasons=reasons)
-        keys = Measurement(technique_of(name), load(lab, name)).build().keys
+        keys = Measurement(technique_of(name), params).build().keys
         table.add(name, "As we hold them", sum(key.held_bytes for key in keys), "GiB")
     for base in BASES:
         name, baseline = PRODUCT_TREE[base], by_set[ROTATION_TREE[base]]
@@ -39,3 +40,12 @@ def build(lab: Lab) -> Table:
             reasons=by_set[name].reasons(by_set[name].printed_total / baseline.total),
         )
     return table
+
+
+def _caveat(params: ParameterSet, key: str) -> str:
+    if "table 7" not in params.inferred.get(f"{key}.levels", ""):
+        return ""
+    return (
+        f"The gadget of {COLUMNS[key][0]} is illegible in our copy for this set. We inferred it "
+        "from this very size, so the agreement is circular."
+    )

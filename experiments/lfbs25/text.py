@@ -9,7 +9,7 @@ from ._bounds import DEPTHS
 from ._sbox import SBOX
 from ._sets import BASES, PRINTED, PRODUCT_TREE, ROTATION_TREE, for_table
 from ._sizes import GIB, sizes
-from ._timings import Case, Timings, counts, time_everything
+from ._timings import BITS, Case, Timings, counts, time_everything
 
 _BITS_OF_FIGURE_2 = 8
 
@@ -52,7 +52,15 @@ def _add_times(table: Table, timings: Timings) -> None:
             timings.seconds(Case("trace", bits)) / timings.seconds(Case("lfbs", bits)),
             "x",
             f"s5.3/lut{bits}/speedup_vs_itfbs",
-            *_gain_reasons(timings, bits),
+            _sharing_reason(timings, bits),
+        )
+        baseline, leveled = (_gadget_products(timings, Case(m, bits)) for m in ("trace", "lfbs"))
+        table.add(
+            f"The same in gadget products, {bits} bits",
+            "Value",
+            baseline / leveled,
+            "x",
+            protocol="Counted, with two for an external product, whatever the gadget's length.",
         )
 
     gains = {
@@ -68,39 +76,36 @@ def _add_times(table: Table, timings: Timings) -> None:
         _add_timed(table, row, orders, "log10", f"s0/lfbs_vs_tfbs/orders_{end}")
 
 
-def _gain_reasons(timings: Timings, bits: int) -> list[Reason]:
+def _sharing_reason(timings: Timings, bits: int) -> Reason:
     apart = timings.seconds(Case("trace", bits, all_outputs=False)) * (bits // 4)
     unshared = apart / timings.seconds(Case("lfbs", bits))
     sharing = (
         "Our rotation tree shares its first rotation among the outputs. With a tree for each, "
         f"as in Algorithm 4, we get {unshared:.3g}."
     )
-    # The paper's own measure of cost: an external product is two gadget products.
-    theirs, ours = (counts(timings.measurements[Case(m, bits)]) for m in ("trace", "lfbs"))
-    baseline = 2 * theirs["external_products"] + theirs["ring_key_switches"]
-    counted = baseline / (2 * ours["external_products"] + ours["ring_key_switches"])
-    unpacked = baseline / (2 * ours["external_products"])
-    packings = (
-        f"The gadget products that table 3 counts give {counted:.3g} on any machine. The printed "
-        f"figure fits the count without the external-product tree's packings, {unpacked:.3g}."
-    )
-    return [
-        Reason("our kernel", sharing, control=unshared),
-        Reason("paper", packings, control=Value.of(unpacked)),
-    ]
+    return Reason("our kernel", sharing, control=unshared)
+
+
+def _gadget_products(timings: Timings, case: Case) -> float:
+    count = counts(timings.measurements[case])
+    return 2 * count["external_products"] + count["ring_key_switches"]
 
 
 def _add_packings(table: Table, timings: dict[int, Timings]) -> None:
-    note = (
-        f"The paper names no table size. We take {_BITS_OF_FIGURE_2} bits to as many, because its "
-        "own figures for 12 bits imply a gain of 180 / 11.7 = 15."
-    )
     for base, timed in timings.items():
-        base_aware, by_trace = (
-            timed.seconds(Case(method, _BITS_OF_FIGURE_2)) for method in ("base-aware", "trace")
+        gains = {
+            bits: timed.seconds(Case("base-aware", bits)) / timed.seconds(Case("trace", bits))
+            for bits in BITS
+        }
+        gain = gains.pop(_BITS_OF_FIGURE_2)
+        others = ", ".join(f"{other:.2g} at {bits} bits" for bits, other in gains.items())
+        note = (
+            f"The paper names no table size. We guess {_BITS_OF_FIGURE_2} bits to as many, because "
+            "its own figures for 12 bits in base 16 imply a gain of 180 / 11.7 = 15. The verdict "
+            f"depends on that guess: we get {others}."
         )
         row = f"5.3: packing by trace over base-aware packing, base {base}"
-        _add_timed(table, row, base_aware / by_trace, "x", f"s5.3/b{base}/prca_vs_baks", note=note)
+        _add_timed(table, row, gain, "x", f"s5.3/b{base}/prca_vs_baks", note=note)
 
 
 def _add_key_sizes(table: Table, lab: Lab) -> None:
@@ -153,7 +158,9 @@ def _add_failure_rate(table: Table, lab: Lab) -> None:
     floor = max(_rates.bounds(lab, other).log2_floor() for other in PRINTED)
     text = (
         f"The printed bound is what the switches alone give with ϑ = 0: {floor:.1f}. The paper's "
-        f"formulas add the tree's own noise, most of all on {name}."
+        f"formulas add the tree's own noise, most of all on {name}. The match is weak evidence: "
+        "the key switch's gadget in base 16 is only partly legible, and we chose our reading "
+        "partly because it gives this figure."
     )
     table.add(
         "5.2: the worst failure rate",

@@ -13,6 +13,7 @@ from toruslab.experiment.values import Gap
 from toruslab.judge.verdicts import judge_item
 from toruslab.machine import Host
 from toruslab.parameters import load_parameters
+from toruslab.security import bracket
 
 ITEMS = ("table4", "table5", "table6", "table7", "figure2", "figure3", "text")
 SMALL = ("lwe.dimension=8", "ring.degree=256")
@@ -49,6 +50,11 @@ def values(table):
     return {(cell.row, cell.column): cell.value for cell in table.cells}
 
 
+def paper_bounds(name):
+    formulas = find_papers()["lfbs25"].import_item("_bounds")
+    return formulas.Bounds(load_parameters(f"lfbs25/{name}"), error_variance=3.2)
+
+
 @pytest.fixture(scope="module")
 def judged():
     published = find_papers()["lfbs25"].published
@@ -83,10 +89,55 @@ def test_each_formula_that_differs_has_a_cause(judgements):
     assert causes == {"paper", "inferred parameter"}
 
 
-def test_the_printed_gain_at_16_bits_is_the_count_without_packings(judgements):
+def test_the_count_gives_the_printed_gain_at_12_bits_and_leaves_16_unexplained(judgements):
     at_12, at_16 = (judgements[f"lfbs25/s5.3/lut{bits}/speedup_vs_itfbs"] for bits in (12, 16))
     assert (at_12.verdict, at_12.ours.basis) == ("reproduced", "computed")
-    assert (at_16.verdict, at_16.cause, at_16.ours.basis) == ("differs", "paper", "extrapolated")
+    assert (at_16.verdict, at_16.ours.basis) == ("differs", "extrapolated")
+    assert at_16.cause == "unexplained"
+
+
+def test_the_sizes_from_which_a_gadget_was_inferred_say_so(judgements):
+    circular = {id for id, found in judgements.items() if "circular" in found.reason}
+    keys = {"bt_4_1024": ["lk"], "et_4_2048": ["brk", "rsk", "htk"], "et_16_2048": ["rsk", "htk"]}
+    assert circular == {f"lfbs25/t7/{name}/{key}" for name in keys for key in keys[name]}
+
+
+# Table 6's controls hold for any formula that is too pessimistic, so the formulas are pinned here,
+# to a separate model-made calculation from the paper. The rates are at depths 4, 6 and 8.
+@pytest.mark.parametrize(
+    ("name", "q_over_n", "rates"),
+    [
+        ("BT_4_1024", 1, (-59.4, -57.8, -56.2)),
+        ("BT_4_1024", 2, (-88.4, -84.7, -81.3)),
+        ("BT_16_2048", 1, (-21.2, -21.2, -21.2)),
+        ("BT_16_2048", 2, (-40.7, -40.7, -40.6)),
+        ("ET_4_2048", 1, (-14.2, -10.7, -8.7)),
+        ("ET_4_2048", 2, (-14.4, -10.8, -8.8)),
+        ("ET_16_2048", 1, (-11.8, -9.8, -8.5)),
+        ("ET_16_2048", 2, (-15.4, -12.1, -10.0)),
+    ],
+)
+def test_the_papers_formulas_agree_with_a_separate_calculation(name, q_over_n, rates):
+    bounds = paper_bounds(name)
+    found = [bounds.log2_failure(depth, q_over_n=q_over_n) for depth in (4, 6, 8)]
+    assert found == pytest.approx(rates, abs=0.05)
+
+
+def test_the_switches_alone_agree_with_a_separate_calculation():
+    assert paper_bounds("ET_4_2048").log2_floor() == pytest.approx(-59, abs=0.5)
+    for name in ("BT_16_2048", "ET_16_2048"):
+        assert paper_bounds(name).log2_floor() == pytest.approx(-40.8, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    "name", ["BT_4_1024", "BT_16_2048", "ET_4_2048", "ET_16_2048", "ET_16_2048_corrected"]
+)
+def test_the_sets_are_under_the_fits_floor_and_between_two_of_its_slopes(name):
+    settings = load_parameters(f"lfbs25/{name}").settings
+    assert str(bracket(settings)).count("(σ = 1.79 < floor of 4 units)") == 2
+    # Wider moduli lower the floor and leave the slopes.
+    wider = {**settings, "modulus_bits": 64, "keyswitch.modulus_bits": 64}
+    assert str(bracket(wider)) == "112 to 128 bits"
 
 
 def test_an_extrapolated_time_is_what_the_clock_would_have_measured(judged):
