@@ -112,6 +112,7 @@ def command(
     elif targets.security != security:
         _log.warning("the fit has no line for %d bits. Using %d.", security, targets.security)
     _check_writable(out)
+    outputs.check_folder(out)
     with machine_lock(exclusive=True):
         comparison = compare(
             function,

@@ -6,24 +6,32 @@ from collections import Counter
 from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-from toruslab import _core
+from toruslab import _core, plugins
+from toruslab.compare import space
 from toruslab.compare.comparison import Comparison
+from toruslab.compare.folder import check_replaceable, write_files
 from toruslab.compare.verification import Row
-from toruslab.compare.winners import Winner
+from toruslab.compare.winners import Encoding, Winner
 from toruslab.data import data_files
-from toruslab.files import read_text, write_atomically
+from toruslab.files import read_text
 from toruslab.measure.store import to_json
 from toruslab.parameters import ParameterSet
 from toruslab.report.grid import Column, Entry, Grid
-from toruslab.report.latex import to_latex
+from toruslab.report.latex import escape, to_latex
 from toruslab.report.markdown import to_markdown
 from toruslab.report.spreadsheets import as_text, to_csv
 from toruslab.units import format_seconds, format_size
 
 _MAX_BIBLIOGRAPHY_BYTES = 1 << 20
 _BIBLIOGRAPHY_KEY = re.compile(r"@\w+\s*\{\s*([\w:-]+)\s*,")
+_FILES = (
+    *(f"comparison.{suffix}" for suffix in ("json", "csv", "md", "tex", "png", "pdf")),
+    "references.bib",
+    "table.txt",
+    "repeated-table.txt",
+)
 _MARKS = {
     "†": "Block keys lie outside the security fit. The row rests on lmss23's estimate.",
     "?": "The timing has few rounds, drifted, or has a wide interval.",
@@ -92,7 +100,9 @@ def grid(comparison: Comparison) -> Grid:
     used = {mark for row in rows for entry in row for mark in entry.marks}
     notes = [
         "Times are measured. The failure rate is the model's. Beside it is the range that the "
-        "noise measured at the next rotation allows (95%), an extrapolation along a Gaussian tail.",
+        "noise measured at the next rotation allows (95%), an extrapolation along a Gaussian tail. "
+        "It rests on output digit 0 and on that one decision; the others are taken to differ from "
+        "the model by the same ratio.",
         *(f"{mark} {meaning}" for mark, meaning in _MARKS.items() if mark in used),
         *(f"{row}: {remark}" for row in comparison.rows for remark in row.remarks),
     ]
@@ -164,16 +174,28 @@ def _cites(winner: Winner) -> tuple[tuple[str, ...], tuple[str, ...]]:
 
 
 def file_names(rows: Sequence[Row]) -> list[str]:
-    names = [re.sub(r"[^\w-]", "_", f"{r.winner.technique}-{r.winner.rotation}") for r in rows]
+    names = [_stem(row.winner.technique, row.winner.rotation) for row in rows]
     shared = {name for name, count in Counter(names).items() if count > 1}
     return [
-        f"{name}-{row.winner.encoding.replace(' ', '-')}" if name in shared else name
+        _stem(name, row.winner.encoding) if name in shared else name
         for name, row in zip(names, rows, strict=True)
     ]
 
 
+def _stem(*words: str) -> str:
+    return re.sub(r"[^\w-]", "_", "-".join(words).replace(" ", "-"))
+
+
+def check_folder(folder: Path) -> None:
+    """Refuses, before the work, a folder in which a comparison might replace the user's file."""
+    plugins.load()
+    stems = [_stem(t.name, rotation) for t in _core.techniques() for rotation in space.rotations()]
+    stems += [_stem(stem, encoding) for stem in stems for encoding in get_args(Encoding)]
+    check_replaceable(folder, [*_FILES, *(f"sets/{stem}.toml" for stem in stems)])
+
+
 def write(comparison: Comparison, folder: Path) -> None:
-    """Replaces the files of these names in `folder`, and touches no others."""
+    """Replaces only what an earlier comparison wrote. If another file is in the way, refuses."""
     from toruslab.compare.plot import time_against_keys  # Matplotlib is slow to import.
 
     table = grid(comparison)
@@ -181,12 +203,13 @@ def write(comparison: Comparison, folder: Path) -> None:
     excluded = [f"Left out: {one}" for one in comparison.excluded]
     best = [f"Best, {group}: {row}." for group, row in comparison.best.items()]
     whole = Grid(table.title, table.columns, table.rows, 3, [*table.notes, *best, *excluded])
-    power = re.compile(r"2\\textasciicircum\{\}(-[\d.]+)")
+    targets = escape(str(comparison.targets))
+    typeset = re.sub(r"2\\textasciicircum\{\}(\S+)", r"$2^{\1}$", targets)
     files: dict[str, str | bytes] = {
         "comparison.json": json.dumps(as_json(comparison), indent=1, allow_nan=False) + "\n",
         "comparison.csv": _csv(comparison),
         "comparison.md": to_markdown([whole]),
-        "comparison.tex": power.sub(r"$2^{\1}$", to_latex([table])),
+        "comparison.tex": to_latex([whole]).replace(targets, typeset),
         "references.bib": bibliography(),
         "comparison.png": png,
         "comparison.pdf": pdf,
@@ -199,8 +222,7 @@ def write(comparison: Comparison, folder: Path) -> None:
             f"# {command} --inputs 0,1\n# Security by Concrete's fit: {row.winner.security}.\n"
         )
         files[f"sets/{name}.toml"] = heading + to_toml(row.winner.params)
-    for name, content in files.items():
-        write_atomically(folder / name, content)
+    write_files(folder, files)
 
 
 def to_toml(params: ParameterSet) -> str:
@@ -233,4 +255,9 @@ def _csv(comparison: Comparison) -> str:
             ends = (row[metric].value, row[metric].low, row[metric].high)
             cells += [f"{end:.12g}" for end in ends[: 3 if has_interval else 1]]
         rows.append([*cells, " ".join(cites(winner)), f"sets/{name}.toml", caption(comparison)])
-    return to_csv([*header, "cite", "file", "caption"], rows)
+    header += ["cite", "file", "caption"]
+    rows = [[*cells, ""] for cells in rows]
+    for one in comparison.excluded:
+        names, blanks = (one.technique, one.rotation or ""), [""] * (len(header) - 3)
+        rows.append([*map(as_text, names), *blanks, caption(comparison), as_text(one.reason)])
+    return to_csv([*header, "excluded"], rows)
