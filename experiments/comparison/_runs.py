@@ -19,7 +19,7 @@ Results = dict[str, Estimate | float]
 
 BITS = 4
 MEMORY_BYTES = 8 << 30
-ANY_KEY = "best with block keys"
+ANY_KEY = "block keys, outside the fit"
 
 _SOURCES = (Path(security.__file__), *sorted(Path(compare.__file__).parent.glob("*.py")))
 OPTIMISER = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:8]

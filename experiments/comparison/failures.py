@@ -1,7 +1,7 @@
 """Each technique optimised to fail once in 64 evaluations, and its failures counted."""
 
 from toruslab.compare import Targets
-from toruslab.compare.verification import loose_bound
+from toruslab.compare.verification import loose_bounds
 from toruslab.experiment import Lab, Table
 
 from ._runs import BITS, techniques, winner_metrics
@@ -27,6 +27,7 @@ def build(lab: Lab) -> Table:
         table.add(name, "Predicted", predicted, "log2")
         table.add(name, "From the noise", found["extrapolated_log2_failure"].extrapolated(), "log2")
         if rate.gap is None:
-            loose = loose_bound(LOG2_FAILURE, predicted.value, rate.value, trials)
-            table.add(name, "Loose bound", loose or "none")
+            loose = loose_bounds(LOG2_FAILURE, predicted.value, rate.high, trials)
+            text = " and ".join(loose) + ", unexplained" * ("prediction" in loose)
+            table.add(name, "Loose bound", text or "none")
     return table

@@ -1,6 +1,6 @@
 """Where the mean is compensated, and the best parameters for each choice."""
 
-from toruslab.compare import optimise
+from toruslab.compare import Speed, optimise
 from toruslab.experiment import Context
 
 VARIANTS = {
@@ -12,5 +12,5 @@ VARIANTS = {
 
 
 def best_set(context: Context, bits: int, variant: str) -> dict[str, float]:
-    winner = optimise("ks-pbs", bits, pinned=VARIANTS[variant])
+    winner = optimise("ks-pbs", bits, pinned=VARIANTS[variant], speed=Speed(charge_python=False))
     return {"predicted_seconds": winner.seconds, "key_bytes": winner.key_bytes}

@@ -6,6 +6,7 @@ import itertools
 import json
 import math
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -13,13 +14,15 @@ import pytest
 from toruslab import _core
 from toruslab.compare import Effort, Function, Speed, Targets, UnreachableError, compare, optimise
 from toruslab.compare import comparison as comparison_module
+from toruslab.compare.folder import write_files
 from toruslab.compare.optimiser import Optimiser
 from toruslab.compare.problem import Problem
 from toruslab.compare.space import Space
 from toruslab.compare.tables import tabulate
 from toruslab.compare.targets import parse_failure, rescaled_failure
-from toruslab.compare.verification import Verifier
+from toruslab.compare.verification import Verifier, remarks_on
 from toruslab.errors import InputError
+from toruslab.intervals import proportion
 from toruslab.parameters import load_parameters
 from toruslab.security import bracket, secrets
 
@@ -184,6 +187,9 @@ def test_formulas_are_tabulated():
     assert (
         Function.of([1, 0], "not") == Function.of({1: 0, 0: 1}, "not") == Function((1, 0), 1, "not")
     )
+    for formula in ("round(2**60 + 1)", "2**60 + round(0.5)"):
+        assert tabulate(formula, 1).table == (2**60 + 1,) * 2
+    assert tabulate("2.0**52 + 1 if x else round(-1.5) + 1", 1).table == (0, 2**52 + 1)
     assert sorted(Function.random(5).table) == [*range(32)]
 
 
@@ -270,16 +276,131 @@ def test_a_comparison_gives_records_tables_and_sets_that_run(toruslab, require):
         assert (evaluated["outputs"], evaluated["params"]) == ([5, 0], row["params"])
 
     with Path("comparison/comparison.csv").open() as file:
-        assert [row["file"] for row in csv.DictReader(file)] == [r["file"] for r in found["rows"]]
+        *rows, left_out = csv.DictReader(file)
+    assert [row["file"] for row in rows] == [row["file"] for row in found["rows"]]
+    assert f"{left_out['technique']} {left_out['excluded']}" == found["excluded"][0]["reason"]
     assert json.loads(Path("comparison/comparison.json").read_text()) == found
     assert r"=s\_1 &amp; \$x\$?.txt" in Path("comparison/comparison.md").read_text()
     latex = Path("comparison/comparison.tex").read_text()
     assert r"tree~\cite{gba21}" in latex
     assert "$2^{-12}$" in latex
+    assert "Left out: pbs" in latex
+    assert "output digit 0" in latex
     assert "{gba21," in Path("comparison/references.bib").read_text()
     assert Path("comparison/comparison.png").read_bytes().startswith(b"\x89PNG")
     compiler = [require("pdflatex"), "-halt-on-error", "-interaction=batchmode", "comparison.tex"]
     subprocess.run(compiler, cwd="comparison", check=True, capture_output=True)
+
+
+def test_an_exclusive_or_is_not_typeset_as_a_power(toruslab, tiny_file):
+    options = "--bits 2 --function 3&(2^-1&x) --technique ks-pbs --seconds 0.1 --samples 4 --json"
+    toruslab("compare", "--params", tiny_file, *options.split()).json()
+    assert r"2\textasciicircum{}-1\&x" in Path("comparison/comparison.tex").read_text()
+
+
+@pytest.mark.usefixtures("no_keys")
+@pytest.mark.parametrize("name", ["references.bib", "table.txt", "sets/tree-cggi-digits.toml"])
+def test_a_file_of_the_user_stops_a_comparison_at_once(toruslab, name):
+    Path("paper/sets").mkdir(parents=True)
+    Path("paper", name).write_text("mine")
+    assert f"paper/{name} would be" in toruslab("compare", "--bits", 2, "--out", "paper").refusal()
+    assert Path("paper", name).read_text() == "mine"
+
+
+def test_only_files_that_a_comparison_left_are_replaced(tmp_path):
+    write_files(tmp_path, {"a": "1", "sets/b": b"1"})
+    write_files(tmp_path, {"a": "2"})
+    write_files(tmp_path, {"a": "3", "sets/b": "3"})
+    (tmp_path / "sets/b").write_text("edited")
+    with pytest.raises(InputError, match="sets/b would be replaced"):
+        write_files(tmp_path, {"a": "4", "sets/b": "4"})
+    assert [(tmp_path / name).read_text() for name in ("a", "sets/b")] == ["3", "edited"]
+
+
+def test_remarks_follow_the_interval_of_the_count():
+    def remarks(wrong, expected):
+        rate = proportion([wrong], [4096])
+        return " ".join(remarks_on(-6, math.log2(expected / 4096), rate, 4096))
+
+    assert remarks(30, 37) == "30 of 4096 outputs were wrong."
+    assert "a loose bound: it expects 37 wrong outputs" in remarks(18, 37)
+    assert remarks(18, 37).endswith("11.4 to 28.4 (95%). This is unexplained.")
+    assert "prediction is too low" in remarks(60, 37)
+    assert "target is a loose bound" in remarks(5, 9)
+    assert "unexplained" not in remarks(5, 9)
+
+
+def test_rows_are_kept_by_the_objective(tiny, host):
+    """There is time for one of a fast row and a slow one with smaller keys."""
+    function = Function.random(2)
+    winner = Problem("ks-pbs", function, Targets(), Speed()).on(tiny)
+    fast, small = replace(winner, seconds=1, cost=2), replace(winner, seconds=2, cost=1)
+    for objective, best in (("latency", fast), ("key-size", small), ("throughput", small)):
+        targets = Targets(objective=objective)
+        run = comparison_module._Run(function, targets, Effort(10), host, Speed(), {}, None)
+        assert run.affordable([fast, small]) == [best]
+        assert len(run.excluded) == 1
+
+
+def test_throughput_is_optimised_and_ranked(host):
+    def winner(objective):
+        targets = Targets(-20, 80, objective=objective)
+        problem = Problem("ks-pbs", Function.random(2), targets, Speed(), threads=2)
+        return problem.on(params)
+
+    params = optimise(
+        "ks-pbs", 2, Targets(-20, 80), pinned=SMALL | {"rotation.extension": 0}
+    ).params
+    # Two threads halve the cost of a batch, and do nothing for one evaluation.
+    assert winner("throughput").cost <= winner("latency").cost / 1.99
+    assert winner("throughput").seconds == winner("latency").seconds
+    rows = compare(
+        Function.random(2),
+        Targets(-20, 80, objective="throughput"),
+        Effort(seconds=1, samples=8),
+        techniques=["comp", "ks-pbs"],
+        rotations=["cggi"],
+        pinned=SMALL,
+    ).rows
+    first, second = (row["throughput"].value for row in rows)
+    assert first >= second
+
+
+def test_a_step_in_python_is_charged_for_each_call(tiny):
+    def seconds(technique, method, **options):
+        problem = Problem(technique, Function.random(2), Targets(), Speed(**options))
+        return problem.on(tiny.with_settings({"keyswitch.method": method})).seconds
+
+    def charge(technique, method):
+        return seconds(technique, method) - seconds(technique, method, charge_python=False)
+
+    assert charge("ks-pbs", "multiply") == 0
+    assert charge("ks-pbs", "compensated") >= 1e-4
+    assert charge("tota", "compensated") == pytest.approx(2 * charge("ks-pbs", "compensated"))
+
+
+def test_the_calibration_recovers_the_rates_of_a_machine(monkeypatch, host):
+    """The clock is that of a machine three times as slow as the fixed rates."""
+    nominal = Speed()
+
+    def assessed(technique, settings):
+        found = _core.Assessor(technique).assess(settings)
+        return dict(_core.Parameters(settings).settings), found
+
+    def clock(_, contenders):
+        return [3 * nominal.seconds(*assessed(*one)) for one in contenders], 1e-8
+
+    params = optimise("ks-pbs", 4, pinned={"rotation.method": "cggi"}).params
+    monkeypatch.setattr(Speed, "_time", clock)
+    calibrated, case = Speed(host), assessed("ks-pbs", dict(params.settings))
+    assert calibrated.seconds(*case) == pytest.approx(3 * nominal.seconds(*case), rel=0.02)
+    assert calibrated.keygen_seconds(10**8) == pytest.approx(1)
+
+
+def test_the_calibration_runs_on_this_machine(host):
+    speed = Speed(host)
+    assert 0 < optimise("ks-pbs", 2, Targets(-20, 80), pinned=SMALL, speed=speed).seconds < math.inf
+    assert 0 < speed.keygen_seconds(1) != Speed().keygen_seconds(1)
 
 
 def test_a_constant_table_cannot_fail(toruslab, tiny_file):

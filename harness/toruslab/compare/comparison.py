@@ -185,20 +185,24 @@ class _Run:
         return winners
 
     def affordable(self, winners: Sequence[Winner]) -> list[Winner]:
-        """Those that fit in memory and, from the fastest on, in the time for measuring."""
+        """Those that fit in memory and, from the objective's best on, in the time for measuring."""
         kept: list[Winner] = []
         left = self.effort.seconds
-        for winner in sorted(winners, key=lambda winner: winner.seconds):
+        by_time = self.targets.objective == "latency"
+        for winner in sorted(
+            winners, key=lambda winner: winner.seconds if by_time else winner.cost
+        ):
             try:
                 check_fits(self._verifier.measurement(winner), self.host)
             except NotEnoughMemoryError as error:
                 self._skip(winner, f"needs {format_size(error.need_bytes)} of memory to run")
                 continue
-            left -= _FEWEST_EVALUATIONS * winner.seconds + self._keygen_seconds(winner)
-            if left < 0 and (kept or winner.seconds > self.effort.seconds):
+            needed = _FEWEST_EVALUATIONS * winner.seconds + self._keygen_seconds(winner)
+            if needed > left and (kept or winner.seconds > self.effort.seconds):
                 self._skip(winner, "is too slow to measure without more --seconds")
             else:
                 kept.append(winner)
+                left -= needed
         return kept
 
     def measure(self, winners: Sequence[Winner]) -> list[Row]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from toruslab import _core
+from toruslab import _core, plugins
 from toruslab.compare.space import Point
 from toruslab.machine import Host
 from toruslab.measure.rounds import alternate
@@ -31,6 +31,14 @@ _NOMINAL_ROTATION = Work(1e-10, 2e-10, 3e-11, 4e-10, 1.2e-7)
 _NOMINAL_SWITCH = (6.3e-11, 6e-8)
 _NOMINAL_KEYGEN = 4e-9
 _NOMINAL_GENERIC_FACTOR = 4.0
+# For the interpreter and NumPy, beyond the step's own counts.
+_PYTHON_CALL_SECONDS = 5e-4
+# The operation that calls each kind of step once.
+_CALLED_BY = {
+    "keyswitch.method": "key_switches",
+    "modswitch.method": "rotations",
+    "rotation.method": "rotations",
+}
 
 # torus_bits, degree, rank, extension, levels and log2_base: the corners of where optima lie.
 _SHAPES = (
@@ -72,9 +80,18 @@ _ROUND_SECONDS = 0.005
 class Speed:
     """`Speed()` has fixed rates, so a search with it gives the same on every machine."""
 
-    def __init__(self, host: Host | None = None, kernel: str | None = None) -> None:
-        """With a `host`, takes a few seconds to time short rotations and key switches there."""
+    def __init__(
+        self, host: Host | None = None, kernel: str | None = None, *, charge_python: bool = True
+    ) -> None:
+        """With a `host`, takes a few seconds to time short rotations and key switches there.
+
+        Without `charge_python`, a step in Python costs only its counts, as if it were compiled.
+        """
         self._host, self._kernel = host, kernel
+        # A host times each rotation, with its calls.
+        charged = _CALLED_BY.keys() - ({"rotation.method"} if host else set())
+        in_python = plugins.written_in_python() if charge_python else set()
+        self._python_steps = sorted(step for step in in_python if step[0] in charged)
         self._rotation: Sequence[float] = _NOMINAL_ROTATION
         self._switch: Sequence[float] = _NOMINAL_SWITCH
         self._keygen = _NOMINAL_KEYGEN
@@ -102,9 +119,15 @@ class Speed:
             + max(whole.key_bytes_read - rotations * one.key_bytes_read, 0) * self._switch[0]
             + operations.get("sample_additions", 0) * self._switch[1]
         )
+        # Threads do not share the interpreter's work.
+        calls = _PYTHON_CALL_SECONDS * sum(
+            operations.get(_CALLED_BY[key], 0)
+            for key, name in self._python_steps
+            if settings.get(key) == name
+        )
         if batched:
-            return (rotation + rest) / threads
-        return rotation / min(threads, 1 << int(settings["rotation.extension"])) + rest
+            return (rotation + rest) / threads + calls
+        return rotation / min(threads, 1 << int(settings["rotation.extension"])) + rest + calls
 
     def _rotation_seconds(self, settings: Point, found: _core.Assessment, batch: int = 1) -> float:
         work = _work(settings, found, batch)

@@ -113,11 +113,16 @@ def tabulate(
 
 def _value(function: _Formula, x: int) -> int:
     try:
-        value = function(x)
-        return int(value) if isinstance(value, int) else math.floor(value + 0.5)
+        return _round(function(x))
     except (ArithmeticError, TypeError, ValueError) as error:
         problem = error.args[-1] if error.args else type(error).__name__
         raise InputError(f"--function fails at x = {x}: {problem}.") from error
+
+
+def _round(number: Any) -> int:
+    """Halves go up. A whole number never passes through a float, which would lose its low bits."""
+    whole: int = math.floor(number)
+    return whole + int(number - whole >= 0.5)
 
 
 def _bounded(number: Any) -> Any:
@@ -169,7 +174,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "min": min,
     "max": max,
     "int": math.trunc,
-    "round": lambda number: math.floor(number + 0.5),
+    "round": _round,
     "pow": _power,
     "clip": lambda number, low, high: max(low, min(number, high)),
     "sign": lambda number: (number > 0) - (number < 0),

@@ -26,12 +26,6 @@ MOST_TRIALS = 1024
 _MOST_DECISIONS = 2048
 # Of a row's time for noise. The rest goes to the switches alone, which are far cheaper.
 _SHARE_OF_TRIALS = 0.75
-_LOOSE_BOUNDS = {
-    "target": "The target is a loose bound: each cheaper set that was tried misses it by a whole "
-    "step of a parameter, or has a key shorter than the security fit covers.",
-    "prediction": "The prediction is a loose bound: it takes every digit to be as noisy as the "
-    "noisiest, and counts a wrong slot as a wrong output even where the entries agree.",
-}
 
 
 @dataclass(frozen=True)
@@ -205,7 +199,12 @@ class Verifier:
         found = check.found | {"finished": datetime.datetime.now(datetime.UTC)}
         name = f"compare-{measurement.technique}-{measurement.id}"
         record = record_of(measurement, name, self._host, self._keys, found, timed)
-        return Row(check.winner, record, _remarks(check, targets))
+        predicted, rate = check.winner.log2_failure, check.metrics["failure_rate"]
+        target = targets.log2_failure if targets else predicted
+        counted = Estimate(rate.value, rate.low, rate.high)
+        return Row(
+            check.winner, record, remarks_on(target, predicted, counted, measurement.samples)
+        )
 
 
 def _round_seconds(check: Check) -> float:
@@ -217,20 +216,32 @@ def _mean_square(errors: Sequence[float]) -> Estimate:
     return intervals.mean_square(len(errors), *moments)
 
 
-def loose_bound(target: float, predicted: float, rate: float, trials: int) -> str | None:
-    """Which of the two log2 failure rates is loose, if a row fails far less often than it may."""
+def loose_bounds(target: float, predicted: float, highest_rate: float, trials: int) -> list[str]:
+    """Which of the two log2 rates are loose. The count's interval ends at `highest_rate`."""
     countable = trials * 2.0**target >= 10
-    if predicted < (target - 2 if countable else 2 * target):
-        return "target"
-    return "prediction" if countable and rate < 2.0**predicted / 2.5 else None
+    loose = {
+        "target": predicted < (target - 2 if countable else 2 * target),
+        "prediction": highest_rate < 2.0**predicted,
+    }
+    return [bound for bound, is_loose in loose.items() if is_loose]
 
 
-def _remarks(check: Check, targets: Targets | None) -> tuple[str, ...]:
-    trials, remarks = check.measurement.samples, []
-    if wrong := check.metrics["wrong"].value:
-        remarks.append(f"{wrong} of {trials} outputs were wrong.")
-    predicted = check.winner.log2_failure
-    target = targets.log2_failure if targets else predicted
-    if loose := loose_bound(target, predicted, wrong / trials, trials):
-        remarks.append(_LOOSE_BOUNDS[loose])
+def remarks_on(target: float, predicted: float, rate: Estimate, trials: int) -> tuple[str, ...]:
+    """What a count of wrong outputs shows. No control is run, so no cause is named."""
+    loose, expected = loose_bounds(target, predicted, rate.high, trials), 2.0**predicted
+    remarks = []
+    if rate.value:
+        remarks.append(f"{round(rate.value * trials)} of {trials} outputs were wrong.")
+    if "target" in loose:
+        remarks.append(
+            "The target is a loose bound: the best set that the search found is predicted to fail "
+            "far less often."
+        )
+    if "prediction" in loose or expected < rate.low:
+        verdict = "a loose bound" if "prediction" in loose else "too low"
+        remarks.append(
+            f"The prediction is {verdict}: it expects {expected * trials:.3g} wrong outputs, and "
+            f"the count allows {rate.low * trials:.1f} to {rate.high * trials:.1f} (95%). "
+            "This is unexplained."
+        )
     return tuple(remarks)

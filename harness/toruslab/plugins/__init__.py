@@ -116,6 +116,13 @@ def used_by(technique: str, settings: Mapping[str, object]) -> dict[str, str]:
     return _digests(plugin for plugin, names in _loaded.names.items() if names & wanted)
 
 
+def written_in_python() -> set[tuple[str, str]]:
+    """Those steps and techniques, as pairs such as ("keyswitch.method", name)."""
+    load()
+    loaded = _loaded.names.items()
+    return {name for plugin, names in loaded if not plugin.label.endswith(".cpp") for name in names}
+
+
 def named_in(paper: str, text: str) -> dict[str, str]:
     """The same for other code: the plug-ins of its `paper`, and those whose names it quotes."""
     load()
