@@ -79,6 +79,8 @@ def trace_products(
     """The rotation's noise with each decomposition and transform, on the same keys and inputs."""
     keys = _keys(context)
     results: Results = {}
+    # A key in fixed point has an error of its own, which is not the FFT's.
+    params = params.with_settings({"rotation.key_storage": "double"})
     for decomposition in ("truncate", "round"):
         squares = {}
         for transform in (*ffts, "split"):

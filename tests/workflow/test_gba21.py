@@ -102,9 +102,9 @@ def test_a_ratio_of_quoted_times_says_so(judgements):
         assert "one quoted time over another" in judgements[f"t5/{row}/speedup"].reason
 
 
-def test_a_machine_factor_has_no_reason(cells):
-    assert not cells["t4/cim19/machine_factor"].reasons
-    assert not cells["t5/bst20/machine_factor"].reasons
+def test_a_machine_factor_is_explained_only_by_its_value_on_spqlios(cells):
+    for id in ("t4/cim19/machine_factor", "t5/bst20/machine_factor"):
+        assert [reason.cause for reason in cells[id].reasons] == ["our kernel"]
 
 
 @pytest.fixture(scope="module")

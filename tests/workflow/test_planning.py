@@ -293,7 +293,7 @@ def test_diff_finds_the_one_result_that_changed(project, toruslab):
 
 
 def test_the_guides_example_runs(project):
-    guide = (SHIPPED / "docs/adding-a-paper.md").read_text()
+    guide = (SHIPPED / "docs/adding-a-paper.md").read_text().partition("## An experiment")[2]
     (project.root / "experiments/mine").mkdir()
     for language, path in [
         ("python", "experiments/mine/table1.py"),
