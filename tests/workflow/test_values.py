@@ -92,3 +92,7 @@ def test_a_value_cannot_steer_an_experiment():
 )
 def test_digits_follow_the_interval(value, text):
     assert format_value(value) == text
+
+
+def test_a_function_that_returns_an_int_gives_a_value_that_prints():
+    assert format_value(combine(round, Value(2.1, 2.0, 2.2))) == "2"

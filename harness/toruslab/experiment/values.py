@@ -57,6 +57,11 @@ class Value:
     flags: tuple[str, ...] = ()
     is_baseline: bool = False
 
+    def __post_init__(self) -> None:
+        # A function given to `combine` may return an int or one of NumPy's numbers.
+        for name in ("value", "low", "high"):
+            object.__setattr__(self, name, float(getattr(self, name)))
+
     @staticmethod
     def of(number: Number) -> Value:
         """`number` as a value. A plain number is exact and computed."""
