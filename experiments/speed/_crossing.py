@@ -34,8 +34,7 @@ def cross_check(context: Context, params: tl.ParameterSet) -> dict[str, Estimate
     results: dict[str, Estimate | float] = {}
     variances = []
     for side, errors in (("ours", ours), ("peer", theirs)):
-        moments = (float(np.mean(errors**power)) for power in (2, 4))
-        variances.append(intervals.mean_square(len(errors), *moments))
+        variances.append(intervals.mean_square_of(errors.tolist()))
         results[f"{side}_variance"] = variances[-1]
         results[f"{side}_wrong"] = int(np.count_nonzero(4 * int(params["base"]) * abs(errors) >= 1))
     results["ratio"] = intervals.product(variances, [1, -1])

@@ -105,6 +105,12 @@ def mean_square(count: int, second_moment: float, fourth_moment: float) -> Estim
     return Estimate(second_moment, low, high)
 
 
+def mean_square_of(errors: Sequence[float]) -> Estimate:
+    """`mean_square`, from the errors themselves."""
+    moments = (statistics.fmean(error**power for error in errors) for power in (2, 4))
+    return mean_square(len(errors), *moments)
+
+
 def controlled_mean(samples: Sequence[float], controls: Sequence[float]) -> Estimate:
     """The mean of four or more positive samples, each paired with a control whose true mean is 1.
 

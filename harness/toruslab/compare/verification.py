@@ -175,8 +175,8 @@ class Verifier:
         cycled = [inputs[index % len(inputs)] for index in range(count)]
         if count > len(decided):
             decided, _ = assessor.decide(settings, store, cycled)
-        own = _mean_square(inputs)
-        added = _mean_square(
+        own = intervals.mean_square_of(inputs)
+        added = intervals.mean_square_of(
             [after - before for after, before in zip(decided, cycled, strict=True)]
         )
         total = own.value + added.value
@@ -209,11 +209,6 @@ class Verifier:
 
 def _round_seconds(check: Check) -> float:
     return max(1 / check.metrics["throughput"].value, ROUND_SECONDS)
-
-
-def _mean_square(errors: Sequence[float]) -> Estimate:
-    moments = (math.fsum(error**power for error in errors) / len(errors) for power in (2, 4))
-    return intervals.mean_square(len(errors), *moments)
 
 
 def loose_bounds(target: float, predicted: float, highest_rate: float, trials: int) -> list[str]:

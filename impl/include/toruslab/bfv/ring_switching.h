@@ -53,8 +53,6 @@ class BfvBootstrap {
 
   /// Beside those that the evaluator notes.
   [[nodiscard]] KeyRecipes keys() const { return {key_}; }
-  /// The digits below the message, which take up the input's noise and the rounding's.
-  [[nodiscard]] int spare_digits() const { return spare_digits_; }
 
   // Its three stages. In a rehearsal the first ignores its input.
 
@@ -69,6 +67,7 @@ class BfvBootstrap {
  private:
   RingKeySpec ring_key_;
   Word plain_modulus_;
+  /// The digits below the message, which take up the input's noise and the rounding's.
   int spare_digits_;
   Word raised_modulus_;
   DigitMethod method_;
