@@ -63,6 +63,7 @@
               python.pkgs.pydantic
               python.pkgs.rich
               python.pkgs.scipy
+              python.pkgs.snakemake-interface-common
               (python.pkgs.toPythonModule pkgs.snakemake)
             ];
             # The lock on nixpkgs pins the versions here. Only clusters need the Slurm plugin.
@@ -75,7 +76,7 @@
 
           # The workflow starts Python processes of its own, which must find toruslab too.
           environment = python.withPackages (_: [ toruslab ]);
-          # "seal-python" is left out, so the cross-check and the race with SEAL are skipped.
+          # seal-python is left out, so the cross-check and the race with SEAL are skipped.
           workbench = python.withPackages (packages: [
             toruslab
             packages.cryptography.vectors
@@ -83,6 +84,7 @@
             packages.jupyterlab
             packages.mypy
             packages.nbclient
+            packages.nbformat
             packages.pandas-stubs
             packages.playwright
             packages.pytest
@@ -123,16 +125,22 @@
             '';
           };
 
+          # A second compiler would replace the shell's own, so the Clang and AArch64 builds are skipped.
           devShells.default = pkgs.mkShell {
             packages = buildTools ++ [
               workbench
               pkgs.cargo
-              pkgs.clang-tools # "clang-format" and "clang-tidy"
+              pkgs.ccache
+              pkgs.chromium
+              pkgs.clang-tools
               pkgs.git
+              pkgs.nix
+              pkgs.qemu-user
               pkgs.ruff
               pkgs.rustc
               pkgs.shellcheck
               pkgs.snakefmt
+              pkgs.texliveSmall
             ];
             buildInputs = libraries ++ [ pkgs.gtest ];
             TORUSLAB_FROM_NIX = "1";

@@ -13,11 +13,22 @@ foreach(folder experiments hardware paper-results profiles workflow)
   endif()
 endforeach()
 
-# A wheel has no repository to ask, so it carries the answer.
+# A wheel has no repository to ask, so it carries the answer that `commit_of` gives for a checkout:
+# a new file makes the tree dirty, and a run's outputs do not.
 set(commit "$ENV{TORUSLAB_COMMIT}")
 if(EXISTS "${checkout}/.git")
-  execute_process(COMMAND git describe --always --dirty --abbrev=40 --exclude=*
-                  WORKING_DIRECTORY "${checkout}" OUTPUT_VARIABLE commit)
+  set(git git --no-optional-locks -C "${checkout}")
+  execute_process(COMMAND ${git} rev-parse HEAD RESULT_VARIABLE failed OUTPUT_VARIABLE head
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  execute_process(COMMAND ${git} status --porcelain -- . :!results :!tables :!figures
+                  OUTPUT_VARIABLE changes)
+  if(failed)
+    message(WARNING "git cannot read ${checkout}, so the wheel does not know its commit.")
+  elseif(changes STREQUAL "")
+    set(commit "${head}")
+  else()
+    set(commit "${head}-dirty")
+  endif()
 endif()
 file(WRITE "${CMAKE_BINARY_DIR}/COMMIT" "${commit}")
 install(FILES "${CMAKE_BINARY_DIR}/COMMIT" DESTINATION toruslab/shipped)

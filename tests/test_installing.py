@@ -1,17 +1,24 @@
 """`./run`, with stand-ins for the programs that install things, and the files that pin versions."""
 
+import ast
+import importlib.metadata
 import json
 import platform
 import re
 import shutil
 import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
 import pytest
 
+from toruslab.measure.provenance import commit_of
+
 ROOT = Path(__file__).parents[1]
-BASICS = ("bash", "cat", "dirname", "env", "find", "mkdir", "rm", "tr")
+BASICS = ("bash", "cat", "dirname", "env", "find", "mkdir", "rm", "sort", "tr")
+SPQLIOS = ("spqlios-fft.h", "spqlios-fft-fma.s", "spqlios-ifft-fma.s", "spqlios-fft-impl.cpp")
+on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="SPQLIOS is for x86-64")
 
 
 class Laptop:
@@ -73,6 +80,7 @@ def test_only_the_notebooks_bring_jupyterlab(laptop):
 
 
 def test_it_says_what_it_installs_and_installs_only_that(laptop):
+    laptop.program(laptop.bin / "cargo", "exit 101")
     laptop.program(laptop.bin / "c++", """cat >/dev/null; echo '"libhwloc-dev"'""")
     process = laptop.run("setup")
     assert "installing with apt-get: libhwloc-dev\n" in process.stderr
@@ -86,10 +94,36 @@ def test_it_says_what_it_installs_and_installs_only_that(laptop):
 def test_an_ordinary_user_goes_through_sudo(laptop):
     (laptop.bin / "c++").unlink()
     laptop.program(laptop.bin / "id", "echo 1000")
-    assert "as root, run this" in laptop.run("setup").stderr
+    # A new system has no lists of packages yet.
+    request = "as root, run this, and then run again: apt-get update && apt-get install "
+    assert request in laptop.run("setup").stderr
+    laptop.program(laptop.bin / "sudo", "exit 1")
+    refused = laptop.run("setup")
+    assert refused.returncode == 1
+    assert request in refused.stderr
     laptop.program(laptop.bin / "sudo")
     assert laptop.run("setup").returncode == 0
-    assert "g++" in laptop.calls("sudo")[-1]
+    assert any("g++" in call for call in laptop.calls("sudo"))
+
+
+def test_apt_stops_set_up_only_if_it_cannot_install(laptop):
+    (laptop.bin / "pkg-config").unlink()
+    laptop.program(laptop.bin / "apt-get", 'case "$*" in *update*) exit 100; esac')
+    assert laptop.run("setup").returncode == 0
+    laptop.program(laptop.bin / "apt-get", "exit 100")
+    process = laptop.run("setup")
+    assert process.returncode == 1
+    assert process.stderr.endswith("Install these packages, and run again: pkg-config\n")
+
+
+@pytest.mark.parametrize(("version", "builds"), [("1.85.0", False), ("1.100.0", True)])
+def test_the_peers_need_a_new_enough_rust(laptop, version, builds):
+    for peer in ("tfhe-ntt", "tfhe-rs"):
+        (laptop.checkout / "peers" / peer).mkdir(parents=True)
+    laptop.program(laptop.bin / "cargo", f"echo 'cargo {version} (0 2026-01-01)'")
+    process = laptop.run("peers")
+    assert (process.returncode == 0) == builds
+    assert (f"but found cargo {version}" in process.stderr) != builds
 
 
 def test_without_apt_it_names_the_packages(laptop):
@@ -110,8 +144,21 @@ def test_a_moved_folder_is_set_up_again_from_the_cache(laptop):
     assert "has moved" not in laptop.run("setup").stderr
 
 
-SPQLIOS = ("spqlios-fft.h", "spqlios-fft-fma.s", "spqlios-ifft-fma.s", "spqlios-fft-impl.cpp")
-on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="SPQLIOS is for x86-64")
+@on_x86
+def test_cargo_is_installed_for_spqlios_but_set_up_does_without(laptop):
+    laptop.program(laptop.bin / "apt-get", "exit 100")
+    process = laptop.run("setup")
+    assert laptop.calls("apt-get")[-1][-1] in ("cargo", "cargo-web")
+    assert process.returncode == 0
+    assert "going on without SPQLIOS" in process.stderr
+
+    laptop.program(laptop.bin / "id", "echo 1000")
+    process = laptop.run("setup")
+    assert (process.returncode, laptop.calls("apt-get")) == (0, [])
+    assert "install cargo (the package cargo" in process.stderr
+    # One request to root is enough.
+    (laptop.bin / "pkg-config").unlink()
+    assert " pkg-config cargo" in laptop.run("setup").stderr
 
 
 @on_x86
@@ -166,22 +213,127 @@ def test_flake_parses_with_no_undefined_name(require):
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 
-def test_flake_and_locks_follow_pyproject():
-    def names(requirements):
-        return {re.match(r"[\w-]+", requirement)[0] for requirement in requirements}
+def test_a_wheel_holds_the_data_and_names_the_commit_as_its_checkout_does(tmp_path, require):
+    checkout = tmp_path / "checkout"
+    for name in ("Snakefile", "experiments/a/__pycache__/a.pyc", "results/reference/a.json"):
+        (checkout / name).parent.mkdir(parents=True, exist_ok=True)
+        (checkout / name).touch()
+    (checkout / "harness").mkdir()
+    shutil.copy(ROOT / "harness/package_data.cmake", checkout / "harness")
+    (checkout / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.25)\nproject(a NONE)\n"
+        "include(harness/package_data.cmake)\n"
+    )
+    git = [require("git"), "-c", "user.name=a", "-c", "user.email=a@example.org"]
+    for arguments in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "a"]):
+        subprocess.run([*git, *arguments], cwd=checkout, check=True)
+    build, shipped = tmp_path / "build", tmp_path / "toruslab/shipped"
 
-    pyproject = tomllib.loads((ROOT / "pyproject.toml").read_text())
-    wanted = names(pyproject["project"]["dependencies"])
-    tools = names(tool for group in pyproject["dependency-groups"].values() for tool in group)
-    flake = (ROOT / "flake.nix").read_text()
-    listed = re.findall(r'(?:pkgs\.|packages\.|")([\w.-]+)', flake)
-    assert wanted | tools <= {name.replace(".", "-") for name in listed}
+    for changed, dirty in (("results/reference/a.json", False), ("experiments/a/new.py", True)):
+        (checkout / changed).write_text("changed")
+        shutil.rmtree(shipped, ignore_errors=True)
+        for arguments in (
+            [checkout, "-B", build, "-GNinja", "-DSKBUILD_STATE=wheel"],
+            ["--install", build, "--prefix", tmp_path],
+        ):
+            subprocess.run([require("cmake"), *arguments], check=True)
+        assert commit_of(shipped) == commit_of(checkout)
+        assert commit_of(shipped)[1] is dirty
+    files = {str(path.relative_to(shipped)) for path in shipped.rglob("*") if path.is_file()}
+    assert files == {"COMMIT", "Snakefile", "experiments/a/new.py"}
+
+
+def names(requirements):
+    return {re.match(r"[\w-]+", requirement)[0] for requirement in requirements}
+
+
+PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
+DEPENDENCIES = names(PYPROJECT["project"]["dependencies"])
+TOOLS = names(tool for group in PYPROJECT["dependency-groups"].values() for tool in group)
+
+
+def imported(*folders):
+    """The top-level modules that the folders' Python files import by an absolute name."""
+    paths = (path for folder in folders for path in (ROOT / folder).rglob("*.py"))
+    for node in (node for path in paths for node in ast.walk(ast.parse(path.read_text()))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            yield node.module.partition(".")[0]
+
+
+def test_every_import_is_declared():
+    providers = importlib.metadata.packages_distributions()
+
+    def undeclared(declared, *folders):
+        return {
+            module
+            for module in set(imported(*folders)) - sys.stdlib_module_names - {"toruslab"}
+            if declared.isdisjoint(
+                name.lower().replace("_", "-") for name in providers.get(module, [module])
+            )
+        }
+
+    assert undeclared(DEPENDENCIES, "harness", "experiments") == set()
+    assert undeclared(DEPENDENCIES | TOOLS, "tests") == set()
+
+
+NIX_NAMES = {
+    "cargo-web": "cargo",
+    "clang-format": "clang-tools",
+    "clang-tidy": "clang-tools",
+    "cryptography-vectors": "cryptography.vectors",
+    "g++": "stdenv.mkDerivation",
+    "libbenchmark-dev": "gbenchmark",
+    "libgtest-dev": "gtest",
+    "libhwloc-dev": "hwloc",
+    "libssl-dev": "openssl",
+    "nix-bin": "nix",
+    "python3-dev": "python3",
+    "texlive-latex-base": "texliveSmall",
+    "texlive-latex-recommended": "texliveSmall",
+}
+NOT_IN_THE_FLAKE = {
+    *("ca-certificates", "python3-venv"),  # They only install uv.
+    *("clang", "libclang-rt-dev", "libomp-dev", "g++-aarch64-linux-gnu", "libssl-dev:arm64"),
+    *("seal-python", "snakemake-executor-plugin-slurm"),
+}
+
+
+def test_the_flake_lists_every_dependency(laptop):
+    def attributes(text):
+        return set(re.findall(r"\b(?:pkgs|packages)\.([\w.-]+)", text))
+
+    def in_nix(packages):
+        return {NIX_NAMES.get(name, name) for name in packages - NOT_IN_THE_FLAKE}
+
+    for name in ("c++", "pkg-config", "python3", "uv"):
+        (laptop.bin / name).unlink()
+    laptop.program(laptop.bin / "id", "echo 1000")
+    for_the_build = set(laptop.run("setup").stderr.partition("-recommends")[2].split())
+    [for_the_tests] = re.findall(
+        r"^packages=\((.*?)\)", (ROOT / ".ci/run").read_text(), re.M | re.S
+    )
+    everything = DEPENDENCIES | TOOLS | for_the_build | set(for_the_tests.split())
+    assert everything >= NOT_IN_THE_FLAKE
+
+    flake = re.sub(r"#.*", "", (ROOT / "flake.nix").read_text())
+    assert in_nix(everything) - attributes(flake) == set()
+    [of_the_package] = re.findall(r"dependencies = \[(.*?)\]", flake, re.S)
+    assert in_nix(DEPENDENCIES) == attributes(of_the_package) - {"toPythonModule"}
+    manual = (ROOT / "docs/installing.md").read_text()
+    assert {
+        name for name in everything - DEPENDENCIES - TOOLS if f"`{name}`" not in manual
+    } == set()
+
+
+def test_the_locks_follow_their_sources():
     original = json.loads((ROOT / "flake.lock").read_text())["nodes"]["nixpkgs"]["original"]
-    assert "{type}:{owner}/{repo}/{ref}".format(**original) in flake
+    assert "{type}:{owner}/{repo}/{ref}".format(**original) in (ROOT / "flake.nix").read_text()
 
     packages = tomllib.loads((ROOT / "uv.lock").read_text())["package"]
     [ours] = (package for package in packages if package["name"] == "toruslab")
-    assert wanted == {dependency["name"] for dependency in ours["dependencies"]}
-    assert tools == {tool["name"] for group in ours["dev-dependencies"].values() for tool in group}
+    assert {dependency["name"] for dependency in ours["dependencies"]} == DEPENDENCIES
+    assert {tool["name"] for group in ours["dev-dependencies"].values() for tool in group} == TOOLS
     registries = {package["source"].get("registry") for package in packages}
     assert registries == {None, "https://pypi.org/simple"}
