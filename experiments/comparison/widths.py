@@ -18,7 +18,7 @@ def build(lab: Lab) -> tuple[Table, Figure]:
         "best of any technique on block keys, which rest on lmss23's estimate of security."
     )
     table = Table(TITLE, "Bits", protocol=protocol)
-    terms = "128 bits by the security fit, failure 2^-64, keys up to 1 GiB; hollow is predicted"
+    terms = "128 bits by the security fit, failure 2^-64, keys up to 1 GiB"
     panel = Panel(terms, "Bits of the table", "Time on one core", "ms", log_y=True)
     names = techniques(lab)
     widths = lab.by_scale(smoke=(2,), quick=(2, 4, 6, 8, 10, 12, 14, 16), full=(*range(2, 17),))

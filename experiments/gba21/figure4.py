@@ -39,17 +39,17 @@ def build(lab: Lab) -> tuple[Table, Figure]:
         model = {factor: _predicted(params, factor) for factor in FACTORS}
         panel = Panel(row, "Factor", "Variance", "torus^2", log_x=True, log_y=True)
         for factor in FACTORS:
-            panel.add("times", factor, measured[1] * factor**2)
-            panel.add("extract", factor, measured[factor])
-            panel.add("model", factor, model[factor])
+            panel.add("multiplication", factor, measured[1] * factor**2)
+            panel.add("multi-value extract", factor, measured[factor])
+            panel.add("our model of the extract", factor, model[factor])
         panels.append(panel)
         table.add(row, "Variance", measured[1], "torus^2")
         table.add(row, f"Times {largest}", measured[largest], "torus^2")
         for column, curve in (("Growth", measured), ("Growth by our model", model)):
             table.add(row, column, (curve[largest] / curve[1]).log2() / math.log2(largest))
     caption = (
-        "`extract` is measured, with 95% intervals, and `model` is our prediction. `times` is "
-        "a plain multiplication: the variance measured at 1, times the factor squared."
+        "The extract is measured, with 95% intervals. A plain multiplication has the variance "
+        "measured at 1, times the factor squared."
     )
     return table, Figure("Scaling by the multi-value extract", panels, caption)
 

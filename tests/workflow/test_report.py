@@ -104,6 +104,26 @@ def test_a_figure_shows_published_numbers_and_is_reproducible():
     assert [png] != draw(judged.item.figure, {}, ["png"])
 
 
+def test_a_series_keeps_its_colour_in_every_panel_and_one_legend_explains_them(monkeypatch):
+    first, second = Panel("", "x", "y"), Panel("", "x", "y")
+    first.add("both", 1, 1)
+    first.add("only here", 1, 2)
+    second.add("only there", 1, Value.of(3).extrapolated())
+    second.add("both", 1, 4)
+    canvases = []
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda c, *_, **__: canvases.append(c))
+    draw(Figure("", [first, second]), {}, ["png"])
+    [canvas] = canvases
+    colours = {
+        y: line.get_color() for axes in canvas.axes for line in axes.lines for y in line.get_ydata()
+    }
+    assert colours[1] == colours[4]
+    assert len({colours[1], colours[2], colours[3]}) == 3
+    [legend] = canvas.legends
+    labels = [text.get_text() for text in legend.get_texts()]
+    assert labels == ["both", "only here", "only there", "hollow: extrapolated"]
+
+
 def test_a_flag_follows_its_timing_into_relative_times_and_claims():
     judged = judged_item()
     assert grids(judged)[1].rows[1][-1].marks == "†"
