@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
-from toruslab.experiment import Lab, Measurement, Table, add_ratio, not_run
+from toruslab.experiment import Lab, Measurement, Reason, Table, not_run
 
+from . import _gate_keys
 from ._bounds import SETS, Bounds
+from ._error_rates import error_rate_reasons
 from ._timings import (
     KERNEL_DEPARTURE,
     QUOTED_DEPARTURE,
@@ -21,8 +23,8 @@ from ._timings import (
 
 CIRCUIT_DEPARTURE = (
     "The paper does not print the gate circuits. Ours are the textbook ones, the same for both "
-    "sources but for the ReLU. A multiplexer counts as two gates. `Implied gates` is the published "
-    "time over the authors' time for one gate."
+    "sources but for the ReLU. A multiplexer counts as two gates. The implied gates are the "
+    "published time over the authors' time for one gate."
 )
 _CIRCUIT_CAVEAT = "The gate circuit is our textbook one, not that of its source."
 _RELU_CAVEAT = (
@@ -33,9 +35,6 @@ _QUOTED_CAVEAT = "This is one quoted time over another. Nothing of ours is in it
 _SAME_CIRCUIT = (
     "It compares the circuits of two sources, which the paper does not print. We run one circuit "
     "for both, so our ratio would say nothing of them."
-)
-_GATE_SIZE_DEPARTURE = (
-    "We count the keys in coefficient form. The paper does not say what its 0.3 GB includes."
 )
 _UNFIT_DEPARTURE = (
     "The paper does not say which noise terms it counts, and no count that we tried gives its "
@@ -62,6 +61,9 @@ class Function:
         bounds = Bounds(lab.params(f"gba21/{name}"))
         return bounds.log2_error_rate_after(self.bootstraps, self.packings)
 
+    def error_rate_reasons(self, lab: Lab, name: str) -> list[Reason]:
+        return error_rate_reasons(lab, self.name, name, self.packings)
+
     def timed(self, lab: Lab, timings: Timings, row: str) -> Timed:
         if row in self.quoted:
             return timings.quoted(row.split("_")[0], lab.given(f"gba21/{self.table}/{row}/time"))
@@ -73,7 +75,7 @@ class Function:
         by_maximum = self.name == "relu" and RELU_BY_MAXIMUM in sources
         if len(sources) == 2 and not by_maximum:
             unknown = not_run("paper", _SAME_CIRCUIT)
-            return Speedup(unknown, unknown, unknown)
+            return Speedup(unknown, unknown, unknown, unknown)
         caveats = []
         if all(each in self.quoted for each in rows):
             caveats.append(_QUOTED_CAVEAT)
@@ -152,18 +154,8 @@ def tabulate(lab: Lab, function: Function) -> Table:
         function.speedup(lab, timings, row).add_to(table, row, "Speed-up", f"{id}/speedup")
     if function.quoted:
         source = function.baseline.split("_")[0]
-        add_ratio(
-            table,
-            function.baseline,
-            "Machine factor",
-            *timings.machine_factors(source),
-            id=f"gba21/{function.table}/{source}/machine_factor",
-            protocol="The time of an 80-bit gate on the quoted machine, over its time here.",
-            caveat=(
-                "The quoted gate's time is worked back from this figure, so it agrees only if a "
-                "gate takes about as long here as on the authors' machine."
-            ),
-        )
+        id = f"gba21/{function.table}/{source}/machine_factor"
+        timings.add_machine_factor(table, function.baseline, source, id)
     return table
 
 
@@ -198,11 +190,19 @@ def _add_measured(table: Table, lab: Lab, function: Function, timings: Timings, 
                 f"({function.path}), and then of a key switch."
             ),
             departures=[] if function.count_fits else [_UNFIT_DEPARTURE],
+            reasons=function.error_rate_reasons(lab, row),
             caveat="The paper does not print which terms it counts. These were found by matching.",
         )
     else:
-        size = key_bytes(measurement)
-        table.add(row, "Keys", size, "GiB", id=f"{id}/key_size", departures=[_GATE_SIZE_DEPARTURE])
+        table.add(
+            row,
+            "Keys",
+            key_bytes(measurement),
+            "GiB",
+            id=f"{id}/key_size",
+            departures=[_gate_keys.DEPARTURE],
+            reasons=[_gate_keys.size_reason(measurement)],
+        )
     table.add(
         row,
         "Failure by our model",

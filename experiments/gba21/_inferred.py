@@ -1,7 +1,7 @@
 """What the paper does not print, worked back from what it does.
 
-These are inputs to our experiments, and are never shown as results of ours. A test derives each of
-them from the published numbers again.
+These are inputs to our experiments and their controls, and are never shown as results of ours. A
+test derives each of them from the published numbers again.
 """
 
 GATE_SECONDS = {80: 9e-3, 127: 13e-3}
@@ -12,6 +12,15 @@ QUOTED_GATE_SECONDS = {"cim19": 15e-3, "bst20": 33e-3}
 
 LOG2_ERROR_ESTIMATE = -18.001
 """Table 3's estimate, from which we solve for the digits of its variance that are not printed."""
+
+LOG2_ERROR_RATES = {
+    "relu": {"5_5_6_2": -137.092, "6_4_6_3": -180.973},
+    "add": {"5_5_6_2": -124.7, "6_4_6_3": -176.139},
+}
+"""Those of tables 6 and 8, from which we solve for the noise that the paper counted."""
+
+GATE_KEY_BYTES = 0.3e9
+"""The size printed for the keys of every gate circuit, which a control tries to reach."""
 
 IMPLIED_GATES = {
     ("compare", "zlpl20"): {80: 127, 127: 144},

@@ -16,6 +16,7 @@ def layer_time(timings: Timings, row: str, layer: str) -> Timed:
         (one.seconds * NETWORK_BY_GATE_ROWS[layer]).extrapolated(),
         (one.as_implied * implied[layer]).extrapolated(),
         (one.on_spqlios * NETWORK_BY_GATE_ROWS[layer]).extrapolated(),
+        (one.as_implied_on_spqlios * implied[layer]).extrapolated(),
     )
 
 
@@ -25,6 +26,7 @@ def total_time(timings: Timings, row: str) -> Timed:
         sum((layer.seconds for layer in layers), Value.of(0)),
         sum((layer.as_implied for layer in layers), Value.of(0)),
         sum((layer.on_spqlios for layer in layers), Value.of(0)),
+        sum((layer.as_implied_on_spqlios for layer in layers), Value.of(0)),
     )
 
 

@@ -14,6 +14,5 @@ def scaled_variances(context: Context, *sets: ParameterSet) -> dict[str, Estimat
         trials = _core.run_trials(technique, keys, 0, context.samples, threads=context.threads)
         for output, errors in enumerate(trials.errors.T):
             factor = int(params["multivalue.factor"]) >> output
-            moments = (float((errors**power).mean()) for power in (2, 4))
-            variances[f"{index}/{factor}"] = intervals.mean_square(context.samples, *moments)
+            variances[f"{index}/{factor}"] = intervals.mean_square_of(errors.tolist())
     return variances

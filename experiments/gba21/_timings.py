@@ -15,7 +15,7 @@ from toruslab.experiment import (
 )
 
 from ._bounds import SETS
-from ._inferred import IMPLIED_GATES, QUOTED_GATE_SECONDS
+from ._inferred import GATE_SECONDS, IMPLIED_GATES, QUOTED_GATE_SECONDS
 
 LEVELS = (80, 127)
 BITS = {"compare": 32, "relu": 8, "max": 8, "add": 8}
@@ -48,6 +48,7 @@ class Timed:
     seconds: Value
     as_implied: Value
     on_spqlios: Value
+    as_implied_on_spqlios: Value
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Speedup:
     value: Value
     as_implied: Value
     on_spqlios: Value
+    as_implied_on_spqlios: Value
     caveats: tuple[str, ...] = ()
 
     @staticmethod
@@ -63,6 +65,7 @@ class Speedup:
             over.seconds / faster.seconds,
             over.as_implied / faster.as_implied,
             over.on_spqlios / faster.on_spqlios,
+            over.as_implied_on_spqlios / faster.as_implied_on_spqlios,
             tuple(caveats),
         )
 
@@ -72,6 +75,7 @@ class Speedup:
             largest(case.value for case in cases),
             largest(case.as_implied for case in cases),
             largest(case.on_spqlios for case in cases),
+            largest(case.as_implied_on_spqlios for case in cases),
             tuple(text for case in cases for text in case.caveats),
         )
 
@@ -80,6 +84,10 @@ class Speedup:
             "The paper does not print its gate circuits or its network, so ours have other "
             f"operation counts. With those that its times imply, we get {self.as_implied:.2f}."
         )
+        both = (
+            "With both the operation counts that the paper's times imply and its FFT, SPQLIOS, we "
+            f"get {self.as_implied_on_spqlios:.2f}."
+        )
         add_ratio(
             table,
             row,
@@ -87,7 +95,10 @@ class Speedup:
             self.value,
             self.on_spqlios,
             id=id,
-            reasons=[Reason("inferred parameter", text, control=self.as_implied)],
+            reasons=[
+                Reason("inferred parameter", text, control=self.as_implied),
+                Reason("inferred parameter", both, control=self.as_implied_on_spqlios),
+            ],
             caveat=" ".join(dict.fromkeys(self.caveats)),
         )
 
@@ -106,23 +117,47 @@ class Timings:
     def timed(self, row: str, function: str) -> Timed:
         seconds = self.seconds[row, function]
         if row in SETS:
-            return Timed(seconds, seconds, self.on_spqlios[row, function])
+            control = self.on_spqlios[row, function]
+            return Timed(seconds, seconds, control, control)
         gates, level = self.count(row, function), row.split("_")[1]
         control = self.on_spqlios.get(
             (row, function), (gates * self.on_spqlios[level, "gate"]).extrapolated()
         )
-        return Timed(seconds, seconds * (implied_gates(row, function) / gates), control)
+        implied = implied_gates(row, function) / gates
+        return Timed(seconds, seconds * implied, control, control * implied)
 
-    def machine_factors(self, source: str) -> tuple[Value, Value]:
-        """How many times slower than this one a quoted work's machine is, and so on SPQLIOS."""
+    def add_machine_factor(self, table: Table, row: str, source: str, id: str) -> None:
+        """How many times slower than this one a quoted work's machine is."""
         quoted = QUOTED_GATE_SECONDS[source]
-        return quoted / self.seconds["80", "gate"], quoted / self.on_spqlios["80", "gate"]
+        on_spqlios = quoted / self.on_spqlios["80", "gate"]
+        speed = GATE_SECONDS[127] / self.on_spqlios["127", "gate"]
+        control = on_spqlios / speed
+        text = (
+            "The factor compares a quoted machine with the authors', and ours with this one. On "
+            f"SPQLIOS, this one runs their other gate, of 127 bits, {speed:.2f} times as fast as "
+            f"theirs. Allowing for that, the factor on SPQLIOS is {control:.2f}."
+        )
+        add_ratio(
+            table,
+            row,
+            "Machine factor",
+            quoted / self.seconds["80", "gate"],
+            on_spqlios,
+            id=id,
+            reasons=[Reason("this machine", text, control)],
+            protocol="The time of an 80-bit gate on the quoted machine, over its time here.",
+            caveat=(
+                "The quoted gate's time is worked back from this figure, so it agrees only if a "
+                "gate takes about as long here as on the authors' machine."
+            ),
+        )
 
     def quoted(self, source: str, milliseconds: float) -> Timed:
         """A third party's time, as it would be here."""
         gates = milliseconds * 1e-3 / QUOTED_GATE_SECONDS[source]
         here = (gates * self.seconds["80", "gate"]).extrapolated()
-        return Timed(here, here, (gates * self.on_spqlios["80", "gate"]).extrapolated())
+        control = (gates * self.on_spqlios["80", "gate"]).extrapolated()
+        return Timed(here, here, control, control)
 
 
 def gate_rows(function: str) -> list[str]:

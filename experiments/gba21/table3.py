@@ -1,8 +1,7 @@
 """Table 3: the bounds on variance and error rate, against measurement."""
 
 from toruslab import intervals
-from toruslab.experiment import Lab, Measurement, Reason, Table
-from toruslab.experiment.values import Check
+from toruslab.experiment import Check, Lab, Measurement, Reason, Table
 
 from . import _failures
 from ._bounds import SETS, Bounds
@@ -59,15 +58,12 @@ def _add_variances(table: Table, lab: Lab, name: str) -> None:
 
 def rounding_reason(bounds: Bounds, printed: float, log2_rate: float) -> Reason:
     """Holds if the variance that gives `log2_rate` rounds to the `printed` one."""
-    low, high = 0.0, 1.0
-    for _ in range(50):
-        middle = (low + high) / 2
-        low, high = (middle, high) if bounds.log2_error_rate(middle) < log2_rate else (low, middle)
+    solved = bounds.variance_at(log2_rate)
     text = (
         "The input variance is printed to three digits, and the rate to five. Solving for the "
-        f"printed rate gives a variance of {high:.4E}, which prints as {high:.2E}."
+        f"printed rate gives a variance of {solved:.4E}, which prints as {solved:.2E}."
     )
-    return Reason("inferred parameter", text, Check(f"{high:.2E}" == f"{printed:.2E}"))
+    return Reason("inferred parameter", text, Check(f"{solved:.2E}" == f"{printed:.2E}"))
 
 
 def _add_error_rate(table: Table, lab: Lab) -> None:

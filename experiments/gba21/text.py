@@ -74,8 +74,18 @@ def _add_speedups(table: Table, lab: Lab, timings: Timings) -> None:
 def _add_packing(table: Table, timings: Timings) -> None:
     for name in (*SETS, SMALL_PACKING):
         id, packing = f"gba21/s4.4/{name}", timings.measurements[name, "packing"]
+        size = key_bytes(packing)
+        caveat = (
+            f"The paper prints one digit for a packing key that has {size / 2**30:.3g} GiB, by the "
+            "count that gives its other two."
+        )
         table.add(
-            f"Packing key, {name}", "Value", key_bytes(packing), "GiB", id=f"{id}/packing_key"
+            f"Packing key, {name}",
+            "Value",
+            size,
+            "GiB",
+            id=f"{id}/packing_key",
+            caveat=caveat if name == SMALL_PACKING else "",
         )
         table.add(
             f"Packing, {name}",
@@ -114,4 +124,5 @@ def _add_security_and_failures(table: Table, lab: Lab) -> None:
         "log2",
         id="gba21/s4.3.1/relu/error_rate",
         protocol="As in table 6.",
+        reasons=RELU.error_rate_reasons(lab, SETS[0]),
     )

@@ -5,11 +5,12 @@ import statistics
 
 import pytest
 
-from toruslab.experiment import Lab, Value
+from toruslab.experiment import Lab, Measurement, Value, missing_spqlios
 from toruslab.experiment.item import Item
 from toruslab.experiment.papers import find_papers
 from toruslab.judge.verdicts import judge_item
 
+SETS = ("5_5_6_2", "6_4_6_3")
 TABLES = {"compare": "t5", "relu": "t6", "max": "t7", "add": "t8"}
 
 
@@ -67,7 +68,7 @@ def test_every_result_has_a_cell_and_all_but_seven_a_value(judgements):
     assert {judgements[id].cause for id in missing} == {"paper"}
 
 
-@pytest.mark.parametrize("name", ["5_5_6_2", "6_4_6_3"])
+@pytest.mark.parametrize("name", SETS)
 def test_bounds_sizes_and_our_noise_model_give_the_printed_numbers(judgements, name):
     ids = [f"{table}/{name}/error_rate" for table in ("t4", "t5", "t7")]
     ids += [f"t4/{name}/key_size", f"s4.4/{name}/packing_key", "s3.5/security/primal_usvp"]
@@ -102,9 +103,31 @@ def test_a_ratio_of_quoted_times_says_so(judgements):
         assert "one quoted time over another" in judgements[f"t5/{row}/speedup"].reason
 
 
-def test_a_machine_factor_is_explained_only_by_its_value_on_spqlios(cells):
-    for id in ("t4/cim19/machine_factor", "t5/bst20/machine_factor"):
-        assert [reason.cause for reason in cells[id].reasons] == ["our kernel"]
+@pytest.mark.skipif(missing_spqlios() is not None, reason="needs SPQLIOS")
+@pytest.mark.parametrize(("gate127", "cause"), [(4.3e-3, "this machine"), (13e-3, "unexplained")])
+def test_a_machine_factor_is_put_down_to_this_machine_only_if_the_other_gate_agrees(
+    paper, gate127, cause
+):
+    class Faster(Bench):
+        def time(self, contenders, rounds=None):
+            def seconds(measurement):
+                return 3e-3 if measurement.params["lwe.dimension"] == 500 else gate127
+
+            return {label: Value.of(seconds(m)) for label, m in contenders.items()}
+
+    table = paper.import_item("table4").build(Faster(paper, "quick", 1, None, None))
+    judged = judge_item(Item("gba21", "table4", "quick", table), paper.published)
+    assert judged.judgements["gba21/t4/cim19/machine_factor"].cause == cause
+
+
+def test_the_gate_keys_are_put_down_to_the_paper_only_if_no_count_reaches_it(paper, judgements):
+    sizes = [j for id, j in judgements.items() if id.endswith(("_80/key_size", "_127/key_size"))]
+    assert [(j.verdict, j.cause) for j in sizes] == [("differs", "paper")] * 14
+    module, gates = paper.import_item("_gate_keys"), paper.load_set("gba21/gates127")
+    rotation, switch = 630 * 6 * 2 * 1024, 1024 * 8 * 4 * 631
+    assert module.library_bytes(Measurement("gate", gates)) == 12 * rotation + 8 * switch
+    larger = Measurement("gate", gates.with_settings({"keyswitch.levels": 10}))
+    assert not module.size_reason(larger).control.holds
 
 
 @pytest.fixture(scope="module")
@@ -118,8 +141,22 @@ def test_the_estimate_is_put_down_to_rounding_only_within_the_digits(paper, boun
     assert not paper.import_item("table3").rounding_reason(bounds[0], 1.7e-4, -17.9).control.holds
 
 
-def test_the_rates_of_the_relu_without_its_packing_are_as_documented(bounds):
-    assert [round(each.log2_error_rate_after(1, 0), 1) for each in bounds] == [-138.4, -182.4]
+@pytest.mark.parametrize(("table", "counts"), [("t4", [14, 2]), ("t5", [16, 15]), ("t7", [7, 6])])
+def test_solving_the_printed_rates_gives_whole_counts(paper, bounds, table, counts):
+    rates = [paper.published[f"gba21/{table}/{name}/error_rate"].value for name in SETS]
+    implied = paper.import_item("_error_rates").implied_counts(bounds, rates)
+    assert implied == pytest.approx(counts, abs=0.003)
+
+
+def test_only_a_rate_below_that_of_a_packing_is_put_down_to_the_paper(judgements):
+    rates = {id: j for id, j in judgements.items() if id.endswith("/error_rate")}
+    assert {id: j.cause for id, j in rates.items() if j.verdict == "differs"} == {
+        "s4.3.1/relu/error_rate": "paper",
+        "t6/5_5_6_2/error_rate": "paper",
+        "t6/6_4_6_3/error_rate": "unexplained",
+        "t8/5_5_6_2/error_rate": "unexplained",
+        "t8/6_4_6_3/error_rate": "unexplained",
+    }
 
 
 def test_the_network_is_extrapolated(judgements):
@@ -135,6 +172,9 @@ def test_inferred_counts_follow_from_the_published_times(paper):
         return paper.published[f"gba21/{id}"].value
 
     assert published("t3/5_5_6_2/error_rate/estimate") == inferred.LOG2_ERROR_ESTIMATE
+    for function, rates in inferred.LOG2_ERROR_RATES.items():
+        assert rates == {name: published(f"{TABLES[function]}/{name}/error_rate") for name in SETS}
+    assert published("t5/zlpl20_80/key_size") * 1e9 == inferred.GATE_KEY_BYTES
     for level, seconds in inferred.GATE_SECONDS.items():
         gate = published(f"s4/gate_bootstrap_{level}/time")
         assert seconds * 1e3 == pytest.approx(gate)

@@ -64,11 +64,11 @@ def add_ratio(
 ) -> None:
     """`table.add`, and beside it the same on SPQLIOS.
 
-    If ours differs and that reproduces, the cause is our kernel.
+    If ours differs and that reproduces, the cause is our kernel, whichever of `reasons` also hold.
     """
     text = f"On SPQLIOS (its FMA version) it is {on_spqlios:.3g}, which reproduces."
     control = Reason("our kernel", text, on_spqlios)
-    table.add(row, column, ours, unit, reasons=[*reasons, control], **cell)
+    table.add(row, column, ours, unit, reasons=[control, *reasons], **cell)
     table.add(row, f"{column} on SPQLIOS", on_spqlios, unit, protocol=_PROTOCOL)
 
 
