@@ -1,4 +1,4 @@
-"""Everything that the paper times. It all runs in one alternation, so that any two compare."""
+"""Everything that the paper times. Each FFT has one alternation, in which any two compare."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -195,10 +195,17 @@ def time_everything(lab: Lab) -> Timings:
         for function, bits in BITS.items():
             params = lab.params(f"gba21/{name}", {"integer.bits": bits})
             contenders[name, function] = Measurement(f"int-{function}", params)
-    rounds = lab.by_scale(smoke=2, quick=11, full=101)
     controlled = [
         (row, what)
         for row, what in contenders
         if what == "gate" or (what in ("table", *BITS) and (row in SETS or lab.scale == "full"))
     ]
-    return Timings(contenders, *time_with_spqlios(lab, contenders, rounds, controlled))
+    # Several speed-ups lie within a few percent of the tolerance, so they get many rounds.
+    seconds = time_with_spqlios(
+        lab,
+        contenders,
+        lab.by_scale(smoke=2, quick=51, full=201),
+        controlled,
+        control_rounds=lab.by_scale(smoke=2, quick=11, full=101),
+    )
+    return Timings(contenders, *seconds)

@@ -34,20 +34,27 @@ def time_with_spqlios(
     contenders: Mapping[T, Measurement],
     rounds: int | None = None,
     only: Collection[T] | None = None,
+    *,
+    control_rounds: int | None = None,
 ) -> tuple[dict[T, Value], dict[T, Value]]:
     """`lab.time` on our transform and on SPQLIOS, in one alternation. All sets are on a torus.
 
-    `only` limits the second to some labels. Where SPQLIOS does not run, its values are missing.
+    `only` limits the second to some labels, and `control_rounds` gives it an alternation of its
+    own. Where SPQLIOS does not run, its values are missing.
     """
     labels = list(contenders if only is None else only)
     missing = missing_spqlios()
-    both = {(label, "ours"): contender for label, contender in contenders.items()}
-    if missing is None:
-        both |= {(label, "spqlios"): _on_spqlios(contenders[label]) for label in labels}
-    seconds = lab.time(both, rounds)
+    ours = {(label, "ours"): contender for label, contender in contenders.items()}
+    controls = {(label, "spqlios"): _on_spqlios(contenders[label]) for label in labels}
+    if missing is not None:
+        seconds = lab.time(ours, rounds) | dict.fromkeys(controls, missing)
+    elif control_rounds:
+        seconds = lab.time(ours, rounds) | lab.time(controls, control_rounds)
+    else:
+        seconds = lab.time(ours | controls, rounds)
     return (
         {label: seconds[label, "ours"] for label in contenders},
-        {label: seconds[label, "spqlios"] if missing is None else missing for label in labels},
+        {label: seconds[label, "spqlios"] for label in labels},
     )
 
 
