@@ -19,43 +19,69 @@ def has_seal() -> bool:
     return importlib.util.find_spec("seal") is not None
 
 
-def race_seal(context: Context, params: ParameterSet) -> dict[str, Estimate | float]:
-    """Also compares the two libraries' results for a * b + a, coefficient by coefficient."""
-    seal = importlib.import_module("seal")
-    ours = _core.Bfv(params.checked(), _core.KeyStore(context.seed, kernel=context.kernel))
-    degree = int(params["bfv.degree"])
-    modulus = int(params["bfv.prime"]) ** int(params["bfv.exponent"])
-    settings = seal.EncryptionParameters(seal.scheme_type.bfv)
-    settings.set_poly_modulus_degree(degree)
-    widths = sorted(prime.bit_length() for prime in ours.primes)
-    settings.set_coeff_modulus(seal.CoeffModulus.Create(degree, widths))
-    settings.set_plain_modulus(modulus)
-    ring = seal.SEALContext(settings, False, seal.sec_level_type.none)
-    generator, theirs = seal.KeyGenerator(ring), seal.Evaluator(ring)
-    relinearisation = generator.create_relin_keys()
-    encryptor = seal.Encryptor(ring, generator.secret_key())
-    decryptor = seal.Decryptor(ring, generator.secret_key())
+class Seal:
+    """SEAL's BFV with new keys, in the ring of `params` and with primes as wide as `primes`."""
 
-    rng = random.Random(context.seed)
-    messages = [rng.choices(range(modulus), k=degree) for _ in range(2)]
-    a, b = map(ours.encrypt, messages)
-    x, y = (encryptor.encrypt_symmetric(seal.Plaintext(as_text(each))) for each in messages)
+    def __init__(self, params: ParameterSet, primes: Sequence[int]) -> None:
+        self._seal = seal = importlib.import_module("seal")
+        self._degree = int(params["bfv.degree"])
+        self.modulus = int(params["bfv.prime"]) ** int(params["bfv.exponent"])
+        settings = seal.EncryptionParameters(seal.scheme_type.bfv)
+        settings.set_poly_modulus_degree(self._degree)
+        widths = sorted(prime.bit_length() for prime in primes)
+        settings.set_coeff_modulus(seal.CoeffModulus.Create(self._degree, widths))
+        settings.set_plain_modulus(self.modulus)
+        self.ring = seal.SEALContext(settings, False, seal.sec_level_type.none)
+        self.generator, self.evaluator = seal.KeyGenerator(self.ring), seal.Evaluator(self.ring)
+        self._relinearisation = self.generator.create_relin_keys()
+        self._encryptor = seal.Encryptor(self.ring, self.generator.secret_key())
+        self._decryptor = seal.Decryptor(self.ring, self.generator.secret_key())
 
-    def their_product() -> object:
-        product = theirs.multiply(x, y)
-        theirs.relinearize_inplace(product, relinearisation)
+    def plaintext(self, message: Sequence[int]) -> object:
+        """SEAL reads a polynomial as hexadecimal coefficients, from the highest power down."""
+        terms = [
+            f"{value:X}x^{power}" if power else f"{value:X}" for power, value in enumerate(message)
+        ]
+        return self._seal.Plaintext(" + ".join(reversed(terms)))
+
+    def encrypt(self, message: Sequence[int]) -> object:
+        return self._encryptor.encrypt_symmetric(self.plaintext(message))
+
+    def decrypt(self, x: object) -> list[int]:
+        message = [0] * self._degree
+        for term in self._decryptor.decrypt(x).to_string().split(" + "):
+            value, _, power = term.partition("x^")
+            message[int(power or 0)] = int(value, 16)
+        return message
+
+    def multiply(self, x: object, y: object) -> object:
+        product = self.evaluator.multiply(x, y)
+        self.evaluator.relinearize_inplace(product, self._relinearisation)
         return product
 
+    def budget(self, x: object) -> int:
+        return int(self._decryptor.invariant_noise_budget(x))
+
+
+def race_seal(context: Context, params: ParameterSet) -> dict[str, Estimate | float]:
+    """Also compares the two libraries' results for a * b + a, coefficient by coefficient."""
+    ours = _core.Bfv(params.checked(), _core.KeyStore(context.seed, kernel=context.kernel))
+    theirs = Seal(params, ours.primes)
+    rng = random.Random(context.seed)
+    messages = [rng.choices(range(theirs.modulus), k=int(params["bfv.degree"])) for _ in range(2)]
+    a, b = map(ours.encrypt, messages)
+    x, y = map(theirs.encrypt, messages)
+
     our_result = ours.add(ours.multiply(a, b), a)
-    their_result = theirs.add(their_product(), x)
-    their_message = from_text(decryptor.decrypt(their_result).to_string(), degree)
-    pairs = zip(ours.decrypt(our_result), their_message, strict=True)
-    timers = [partial(_seconds, partial(ours.multiply, a, b)), partial(_seconds, their_product)]
+    their_result = theirs.evaluator.add(theirs.multiply(x, y), x)
+    pairs = zip(ours.decrypt(our_result), theirs.decrypt(their_result), strict=True)
+    products = partial(ours.multiply, a, b), partial(theirs.multiply, x, y)
+    timers = [partial(_seconds, product) for product in products]
     return {
         **summary(*alternate(timers, context.samples)),
         "differing": sum(left != right for left, right in pairs),
         "our_budget": ours.budget(our_result),
-        "their_budget": decryptor.invariant_noise_budget(their_result),
+        "their_budget": theirs.budget(their_result),
     }
 
 
@@ -65,19 +91,3 @@ def _seconds(call: Callable[[], object]) -> float:
         call()
         count += 1
     return elapsed / count
-
-
-def as_text(message: Sequence[int]) -> str:
-    """SEAL's form of a polynomial: hexadecimal coefficients, from the highest power down."""
-    terms = (
-        f"{value:X}x^{power}" if power else f"{value:X}" for power, value in enumerate(message)
-    )
-    return " + ".join(reversed(list(terms)))
-
-
-def from_text(text: str, degree: int) -> list[int]:
-    message = [0] * degree
-    for term in text.split(" + "):
-        value, _, power = term.partition("x^")
-        message[int(power or 0)] = int(value, 16)
-    return message

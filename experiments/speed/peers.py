@@ -1,6 +1,6 @@
 """Our times beside TFHE-rs's and the machine's floor."""
 
-import math
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -67,7 +67,7 @@ def build(lab: Lab) -> tuple[Table, Figure]:
     for kernel in (best, "avx2") if best == "avx512" else (best,):
         title = f"pbs on {kernel}"
         ratios = add_group(title, SHAPE_ROWS, kernel)
-        mean = combine(lambda *each: math.prod(each) ** (1 / len(each)), *ratios)
+        mean = combine(lambda *each: statistics.geometric_mean(each), *ratios)
         table.add(f"{title}: geometric mean", "Speed-up", mean, "x")
     for title, rows in GROUPS.items():
         add_group(title, rows, best)

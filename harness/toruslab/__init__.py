@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from toruslab._core import Cost, KeyProfile, Noise, ParameterError, log2_either
     from toruslab.errors import InputError
+    from toruslab.intervals import Estimate
     from toruslab.parameters import ParameterSet, load_parameters
     from toruslab.plugins import register
     from toruslab.plugins.registry import Registry
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from toruslab.scheme.ciphertexts import Lwe, Rgsw, Rlwe, Switched
     from toruslab.scheme.encoding import Encoding, Ring
     from toruslab.scheme.keys import Keys, PublicKeys
-    from toruslab.scheme.operation import Key, Operation
+    from toruslab.scheme.operation import Key, KeySize, Operation
     from toruslab.scheme.real_functions import TorusBootstrap
     from toruslab.scheme.ring_operations import (
         Automorphism,
@@ -31,22 +32,26 @@ if TYPE_CHECKING:
         Trace,
     )
     from toruslab.scheme.steps import KeySwitch, ModulusSwitch, Rotation
-    from toruslab.scheme.techniques import Bootstrap, Technique
-    from toruslab.sweeps import Sweep, sweep
+    from toruslab.scheme.techniques import Bootstrap, NamedTechnique, Technique
+    from toruslab.sweep_results import Sweep
+    from toruslab.sweeps import sweep
 
 __all__ = [
     "Automorphism",
     "Bootstrap",
     "Cost",
     "Encoding",
+    "Estimate",
     "ExternalProduct",
     "InputError",
     "Key",
     "KeyProfile",
+    "KeySize",
     "KeySwitch",
     "Keys",
     "Lwe",
     "ModulusSwitch",
+    "NamedTechnique",
     "Noise",
     "Operation",
     "Packing",
@@ -77,6 +82,7 @@ __all__ = [
 _HOMES = {
     "_core": "Cost KeyProfile Noise ParameterError log2_either",
     "errors": "InputError",
+    "intervals": "Estimate",
     "parameters": "ParameterSet load_parameters",
     "plugins": "register",
     "plugins.registry": "Registry",
@@ -84,12 +90,13 @@ _HOMES = {
     "scheme.ciphertexts": "Lwe Rgsw Rlwe Switched",
     "scheme.encoding": "Encoding Ring",
     "scheme.keys": "Keys PublicKeys",
-    "scheme.operation": "Key Operation",
+    "scheme.operation": "Key KeySize Operation",
     "scheme.real_functions": "TorusBootstrap",
     "scheme.ring_operations": "Automorphism ExternalProduct Packing RingKeySwitch Trace",
     "scheme.steps": "KeySwitch ModulusSwitch Rotation",
-    "scheme.techniques": "Bootstrap Technique",
-    "sweeps": "Sweep sweep",
+    "scheme.techniques": "Bootstrap NamedTechnique Technique",
+    "sweep_results": "Sweep",
+    "sweeps": "sweep",
 }
 
 if not TYPE_CHECKING:

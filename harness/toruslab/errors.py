@@ -1,11 +1,9 @@
 """The errors that are the input's fault, which the command line reports without a traceback."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from toruslab._core import ParameterError
-
-__all__ = ["BAD_INPUT", "InputError", "NotEnoughMemoryError", "check_range", "unknown_name"]
 
 
 class InputError(ValueError):
@@ -33,6 +31,11 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     else:
         advice = f"Known: {', '.join(choices) or 'none'}."
     return InputError(f"unknown {kind} {name!r:.200}. {advice}")
+
+
+def check_known(kind: str, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        raise unknown_name(kind, name, known)
 
 
 def check_range(name: str, value: int, low: int, high: int) -> None:

@@ -14,6 +14,13 @@ from toruslab.errors import InputError
 from toruslab.units import format_size
 
 MAX_TOML_BYTES = 1 << 16
+MAX_KEY_PARTS = 8
+TOML_FORMAT = 1
+"""Of parameter sets, profiles and `paper.toml`. A file that states none has format 1."""
+
+# The parser's memory grows with the square of a dotted key's length, to gigabytes within the limit.
+_KEY_PART = r"""(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')"""
+_LONG_KEY = re.compile(rf"^[ \t\[]*(?:{_KEY_PART}[ \t]*\.[ \t]*){{{MAX_KEY_PARTS}}}", re.MULTILINE)
 
 _Model = TypeVar("_Model", bound=BaseModel)
 
@@ -46,7 +53,26 @@ def is_meant_as_toml_file(path: Path) -> bool:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    text = read_text(path, MAX_TOML_BYTES)
+    """The content of one of our TOML files, but for its `format`."""
+    content = _parse_toml(path, read_text(path, MAX_TOML_BYTES))
+    version = content.pop("format", 1)
+    if type(version) is not int or version < 1:
+        raise InputError(f"{path}: format is {version!r:.40}, but must be a whole number from 1.")
+    check_format(path, version, TOML_FORMAT)
+    return content
+
+
+def check_format(path: Path, version: int, newest: int) -> None:
+    if version > newest:
+        raise InputError(
+            f"{path}: has format {version}, but this toruslab reads up to {newest}. Upgrade it."
+        )
+
+
+def _parse_toml(path: Path, text: str) -> dict[str, Any]:
+    if key := _LONG_KEY.search(text):
+        number = text.count("\n", 0, key.start()) + 1
+        raise InputError(f"{path}, line {number}: a key has more than {MAX_KEY_PARTS} parts.")
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:

@@ -31,10 +31,8 @@ class Estimate:
 
     @staticmethod
     def exact(value: float) -> "Estimate":
+        """A value whose interval is itself."""
         return Estimate(value, value, value)
-
-    def contains(self, value: float) -> bool:
-        return self.low <= value <= self.high
 
 
 def median(samples: Sequence[float]) -> Estimate:

@@ -1,6 +1,7 @@
 """Parameter sets: found by name or path, extended, overridden, and checked by the C++ core."""
 
 import datetime
+import json
 import os
 import re
 import tomllib
@@ -14,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from toruslab import _core, plugins
 from toruslab.data import data_files, data_folders
 from toruslab.errors import InputError, unknown_name
-from toruslab.files import is_meant_as_toml_file, read_toml, validated
+from toruslab.files import TOML_FORMAT, is_meant_as_toml_file, read_toml, validated
 
 Value = bool | int | float | str
 
@@ -181,6 +182,23 @@ def load_parameters(source: str | Path, assignments: Iterable[str] = ()) -> Para
     plugins.load(rescan=True)
     loaded = _load(str(source), Path(), ())
     return loaded.with_settings(dict(map(parse_assignment, assignments)))
+
+
+def to_toml(params: ParameterSet) -> str:
+    """A file that loads as an equal set."""
+    content = {"format": TOML_FORMAT, "description": params.description, **params.nested()}
+    if params.security:
+        content["security"] = params.security.model_dump(mode="json", exclude_defaults=True)
+
+    def lines(table: dict[str, Any], path: str) -> list[str]:
+        plain = {key: value for key, value in table.items() if not isinstance(value, dict)}
+        # JSON's numbers, truth values, strings and lists are TOML too.
+        found = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in plain.items()]
+        for key in (key for key in table if key not in plain):
+            found += ["", f"[{path}{key}]", *lines(table[key], f"{path}{key}.")]
+        return found
+
+    return "\n".join(lines(content, "")) + "\n"
 
 
 def parse_assignment(text: str) -> tuple[str, Value | None]:

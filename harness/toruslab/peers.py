@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, TypeVar
 
-from toruslab import _core, intervals
+from toruslab import _core
 from toruslab.data import SHIPPED
 from toruslab.errors import InputError
-from toruslab.intervals import Estimate
 from toruslab.machine import Host
 from toruslab.measure import Measurement, check_fits
 from toruslab.measure.keys import KeyCache
@@ -131,10 +130,6 @@ def race(
             timers[label] = _seconds_of(Contender(measurement, store, host))
         seconds = alternate([timers[label] for label in contenders], rounds)
     return dict(zip(contenders, seconds, strict=True))
-
-
-def geometric_mean(ratios: Sequence[Estimate]) -> Estimate:
-    return intervals.product(ratios, [1 / len(ratios)] * len(ratios))
 
 
 def _seconds_of(contender: Contender) -> Callable[[], float]:

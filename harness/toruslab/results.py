@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from toruslab.data import SHIPPED
-from toruslab.errors import InputError, unknown_name
+from toruslab.errors import InputError, check_known
 from toruslab.measure import DamagedRecordError, Record, read_record
 from toruslab.parameters import flatten
 from toruslab.workflow.folders import RunFolders
@@ -75,8 +75,7 @@ def frame_of(records: Iterable[Record]) -> pd.DataFrame:
 
 def _folders_of(run: str, folder: str | Path | None) -> RunFolders:
     runs = known_runs(folder)
-    if run not in runs:
-        raise unknown_name("run", run, runs)
+    check_known("run", run, runs)
     return RunFolders(run, runs[run])
 
 

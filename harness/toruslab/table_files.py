@@ -37,6 +37,17 @@ class TableFile:
     lines: Sequence[int]
     """The line on which each entry stands."""
 
+    def blame(self, error: InputError) -> InputError:
+        """`error` with the file and the line in front, if it is a refusal of this table."""
+        if entry := re.search(r"table_value: entry (\d+)", str(error)):
+            return InputError(f"{self.path}, line {self.lines[int(entry[1])]}: {error}")
+        if "table_size: " in str(error):
+            return InputError(
+                f"{self.path}, line {max(self.lines)}: {error} A technique on one digit needs "
+                "`base` entries; tree and lfbs take any number."
+            )
+        return error
+
 
 def read_table(path: Path) -> TableFile:
     """The table in a file. docs/tables.md lists the forms; anything else is refused by line."""

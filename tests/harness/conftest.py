@@ -27,3 +27,9 @@ def measure(toruslab, tiny_file):
         return toruslab("measure", technique, "--params", params, "--json", "--seed", 1, *options)
 
     return invoke
+
+
+@pytest.fixture
+def small():
+    """Settings to pin in a search. On these a bootstrap takes a few milliseconds."""
+    return {"ring.degree": 256, "ring.rank": 3, "keyswitch.method": "multiply"}

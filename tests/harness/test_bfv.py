@@ -25,45 +25,33 @@ def seal():
 def test_slots_sums_products_and_automorphisms_agree_with_seal(seal):
     """SEAL has slots and automorphisms only for a prime that is 1 modulo twice the degree."""
     degree, prime = 1024, 12289
-    text = find_papers()["bfv"].import_item("_seal")
     changes = {"bfv.degree": degree, "bfv.prime": prime, "bfv.exponent": 1}
     params = load_parameters("lfbs25/bfv_small").with_settings(
         changes | {"bfv.modulus_bits": 218, "bfv.special_primes": 1}
     )
     ours = _core.Bfv(params.checked(), _core.KeyStore(1))
-    settings = seal.EncryptionParameters(seal.scheme_type.bfv)
-    settings.set_poly_modulus_degree(degree)
-    widths = sorted(modulus.bit_length() for modulus in ours.primes)
-    settings.set_coeff_modulus(seal.CoeffModulus.Create(degree, widths))
-    settings.set_plain_modulus(prime)
-    ring = seal.SEALContext(settings, True, seal.sec_level_type.none)
-    generator, theirs = seal.KeyGenerator(ring), seal.Evaluator(ring)
-    encryptor = seal.Encryptor(ring, generator.secret_key())
-    decryptor = seal.Decryptor(ring, generator.secret_key())
-    galois = generator.create_galois_keys()
+    theirs = find_papers()["bfv"].import_item("_seal").Seal(params, ours.primes)
+    galois = theirs.generator.create_galois_keys()
 
     assert ours.slots == degree
     left, right = (random.Random(seed).sample(range(prime), degree) for seed in (1, 2))
-    plain = [seal.Plaintext(text.as_text(ours.encode(values))) for values in (left, right)]
+    messages = [ours.encode(values) for values in (left, right)]
     # The two libraries order their slots differently.
-    assert sorted(seal.BatchEncoder(ring).decode(plain[0]) % prime) == sorted(left)
+    slots = seal.BatchEncoder(theirs.ring).decode(theirs.plaintext(messages[0]))
+    assert sorted(slots % prime) == sorted(left)
 
-    a, b = (ours.encrypt(ours.encode(values)) for values in (left, right))
-    x, y = map(encryptor.encrypt_symmetric, plain)
+    a, b = map(ours.encrypt, messages)
+    x, y = map(theirs.encrypt, messages)
     our_sum = ours.add(ours.multiply(a, b), a)
-    their_sum = theirs.multiply(x, y)
-    theirs.relinearize_inplace(their_sum, generator.create_relin_keys())
-    theirs.add_inplace(their_sum, x)
+    their_sum = theirs.evaluator.add(theirs.multiply(x, y), x)
     expected = [(u * v + u) % prime for u, v in zip(left, right, strict=True)]
     assert ours.decode(ours.decrypt(our_sum)) == expected
     for exponent in (3, 9, 2 * degree - 1):
         our_image = ours.automorphism(our_sum, exponent)
-        their_image = theirs.apply_galois(their_sum, exponent, galois)
-        their_message = text.from_text(decryptor.decrypt(their_image).to_string(), degree)
-        assert ours.decrypt(our_image) == their_message
+        their_image = theirs.evaluator.apply_galois(their_sum, exponent, galois)
+        assert ours.decrypt(our_image) == theirs.decrypt(their_image)
     # SEAL's budget is in whole bits, and its keys are new on every run.
-    their_budget = decryptor.invariant_noise_budget(their_image)
-    assert ours.budget(our_image) == pytest.approx(their_budget, abs=3)
+    assert ours.budget(our_image) == pytest.approx(theirs.budget(their_image), abs=3)
 
 
 def test_the_standards_table_is_seals(seal):

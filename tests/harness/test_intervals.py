@@ -14,7 +14,8 @@ RUNS = 2000
 
 def assert_covers(truth, estimate_with):
     rng = np.random.default_rng(1)
-    coverage = sum(estimate_with(rng).contains(truth) for _ in range(RUNS)) / RUNS
+    estimates = (estimate_with(rng) for _ in range(RUNS))
+    coverage = sum(estimate.low <= truth <= estimate.high for estimate in estimates) / RUNS
     assert 0.93 <= coverage <= 0.97
 
 

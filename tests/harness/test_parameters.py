@@ -87,7 +87,7 @@ class TestRefusals:
             (b"\0\1\2", "not a text file"),
             (b"# padding\n" * 10_000, "limit of 64.0 KiB"),
             (b"a = " + b"[" * 5000, "not valid TOML"),
-            (b"a" + b".a" * 500 + b" = 1", "must be one number"),
+            (b"a" + b".a" * 7 + b" = 1", "must be one number"),
             (b"base = " + b"9" * 5000, "not valid TOML"),
             (b'extends = "mine.toml"', "extends itself"),
             (b'extends = "nothing/here"', "nothing/here"),

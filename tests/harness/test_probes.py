@@ -101,7 +101,7 @@ def test_shared_keys_count_once(tiny, host):
     assert needs([pbs, switch, both], host).keys == needs([both], host).keys
     apart = needs([pbs, dataclasses.replace(pbs, seed=2)], host)
     assert len(apart.keys) == 2
-    assert apart.least_memory_bytes < apart.memory_bytes
+    assert needs([pbs], host).memory_bytes < apart.memory_bytes
 
 
 @pytest.mark.parametrize("room", [True, False])

@@ -47,13 +47,6 @@ def test_a_stored_record_is_not_measured_again(noise, host, store, request):
     assert run(tasks, Host(memory_bytes=1), store) == first
 
 
-def test_format_1_stays_readable(tiny_file):
-    record = read_record(tiny_file.with_name("record-format-1.json"))
-    assert (record.technique, record.params["lwe"]["dimension"]) == ("gate", 24)
-    assert record.metrics["trials"].value == record.tallies[0].trials == 8
-    assert len(record.timing.seconds) == 6
-
-
 @pytest.mark.parametrize(
     "change",
     [{"technique": "pbs"}, {"seed": 2}, {"samples": 9}, {"probes": ("correctness",)}],

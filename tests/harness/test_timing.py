@@ -12,7 +12,8 @@ import pytest
 from toruslab.errors import InputError, NotEnoughMemoryError
 from toruslab.machine import Host
 from toruslab.machine.lock import machine_lock
-from toruslab.measure import Measurement, TimingGroup, needs, paired_ratio, run, time_ratio
+from toruslab.measure import Measurement, TimingGroup, paired_ratio, run, time_ratio
+from toruslab.measure.needs import least_memory
 from toruslab.measure.rounds import alternate, doubts
 
 PATIENCE_SECONDS = 60
@@ -87,7 +88,7 @@ def test_group_pairs_its_rounds(tiny, host):
 def test_keys_that_do_not_fit_together_meet_through_an_anchor(tiny, host):
     sets = (tiny.with_settings({"lwe.dimension": dimension}) for dimension in (24, 48, 50))
     group = TimingGroup(tuple(Measurement("gate", params, rounds=7) for params in sets))
-    least = needs([group], host).least_memory_bytes
+    least = least_memory(group, host)
     [[*_, first, second]] = run([group], Host(memory_bytes=least))
     assert first.timing.part != second.timing.part
     top, bottom = (np.divide(t.seconds, t.anchor_seconds) for t in (first.timing, second.timing))

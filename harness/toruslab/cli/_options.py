@@ -1,11 +1,16 @@
 """Options that several commands share."""
 
 import secrets
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
 import click
 
 # The largest integers that every reader of JSON keeps exact.
 _SEED_BITS = 53
+
+_Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 hardware = click.option(
@@ -15,6 +20,8 @@ kernel = click.option(
     "--kernel", metavar="NAME", help="Force a kernel: avx512, avx2, neon or portable."
 )
 memory = click.option("--memory", metavar="SIZE", help="Use at most this much, such as 8GiB.")
+params = click.option("--params", required=True, metavar="SET|FILE", help="Such as lmss23/tfhe.")
+threads = click.option("--threads", default=1, show_default=True, help="Threads to use.")
 seed = click.option(
     "--seed",
     type=int,
@@ -28,3 +35,15 @@ settings = click.option(
     metavar="KEY=VALUE",
     help="Change one parameter, as in rotation.levels=4.",
 )
+
+
+def out(help: str, default: str | None = ".") -> _Decorator:
+    folder = click.Path(file_okay=False, path_type=Path)
+    return click.option(
+        "--out", type=folder, default=default, show_default=True, metavar="DIR", help=help
+    )
+
+
+def machine(command: Callable[..., Any]) -> Callable[..., Any]:
+    """What a command that measures may use."""
+    return threads(kernel(hardware(memory(command))))

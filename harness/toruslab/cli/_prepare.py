@@ -3,21 +3,18 @@
 import logging
 import math
 
-from toruslab.machine import Host, load_hardware
+from toruslab.cli._loading import host_for
+from toruslab.machine import Host
 from toruslab.measure import Measurement, check_fits, needs
 from toruslab.measure.needs import describe_keys
-from toruslab.units import format_seconds, parse_size
+from toruslab.units import format_seconds
 
 _log = logging.getLogger(__name__)
 
 
 def prepare(measurement: Measurement, hardware: str, memory: str | None) -> Host:
     """Applies `--hardware` and `--memory`, refuses what cannot fit, and says what is coming."""
-    host = Host(
-        load_hardware(hardware, paper=measurement.params.name.partition("/")[0]),
-        cores=measurement.threads,
-        memory_bytes=None if memory is None else parse_size(memory),
-    )
+    host = host_for(hardware, memory, measurement.threads, measurement.params.name)
     check_fits(measurement, host)
     for warning in measurement.warnings:
         _log.warning("%s", warning)

@@ -9,14 +9,14 @@ import click
 from click.core import ParameterSource
 
 from toruslab.cli import _options
+from toruslab.cli._loading import host_for
 from toruslab.cli._output import print_columns, print_json
-from toruslab.compare import Comparison, Effort, Function, Targets, compare, outputs, tabulate
+from toruslab.compare import Comparison, Effort, Function, Targets, compare, outputs
 from toruslab.compare.comparison import DEFAULT_SECONDS
+from toruslab.compare.formulas import tabulate
 from toruslab.compare.targets import DEFAULT_KEY_BYTES, OBJECTIVES, Objective, parse_failure
 from toruslab.errors import InputError
-from toruslab.machine import Host, load_hardware
 from toruslab.machine.lock import machine_lock
-from toruslab.measure.evaluation import blame
 from toruslab.parameters import load_parameters, parse_assignment
 from toruslab.table_files import read_table
 from toruslab.units import parse_size
@@ -58,18 +58,9 @@ _log = logging.getLogger(__name__)
     "--seconds", default=float(DEFAULT_SECONDS), show_default=True, help="Time for measuring."
 )
 @click.option("--samples", type=int, help="Trials a row. Default: as many as there is time for.")
-@click.option(
-    "--out",
-    type=click.Path(path_type=Path, file_okay=False),
-    default="comparison",
-    show_default=True,
-    help="The folder for the tables, the plot and the sets.",
-)
+@_options.out("The folder for the tables, the plot and the sets.", "comparison")
 @_options.seed
-@click.option("--threads", default=1, show_default=True, help="Threads of an evaluation.")
-@_options.kernel
-@_options.hardware
-@_options.memory
+@_options.machine
 @_options.as_json
 def command(
     lut: Path | None,
@@ -102,9 +93,7 @@ def command(
         parse_failure(failure), security, input_norm, parse_size(max_key_size), objective
     )
     effort = Effort(seconds, samples, seed, threads, kernel)
-    host = Host(
-        load_hardware(hardware), memory_bytes=None if memory is None else parse_size(memory)
-    )
+    host = host_for(hardware, memory)
     fixed = None if params is None else load_parameters(params, assignments)
     changes = {} if fixed else dict(map(parse_assignment, assignments))
     if fixed:
@@ -150,7 +139,7 @@ def _function(
     try:
         return Function.of(table.values, name, output_bits)
     except InputError as error:
-        raise blame(table, error) from error
+        raise table.blame(error) from error
 
 
 def _warn_of_unused_targets() -> None:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from toruslab.cli import _options
 from toruslab.errors import InputError, unknown_name
 from toruslab.judge.verdicts import JudgedItem
 from toruslab.report.changes import compare_runs
@@ -13,7 +14,7 @@ from toruslab.workflow.folders import RunFolders, load
 @click.command()
 @click.argument("before", metavar="RUN")
 @click.argument("after", metavar="RUN")
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default=".", metavar="DIR")
+@_options.out("The folder that holds the runs.")
 def command(before: str, after: str, out: Path) -> None:
     """Show what changed beyond the intervals, between machines or commits.
 

@@ -1,6 +1,5 @@
 """`toruslab eval`"""
 
-import json
 import logging
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,8 +12,8 @@ from toruslab.cli._output import print_columns, print_json, progress_bar
 from toruslab.cli._prepare import prepare
 from toruslab.errors import InputError
 from toruslab.measure import Measurement
-from toruslab.measure.evaluation import Evaluation, blame, evaluate
-from toruslab.measure.store import to_json
+from toruslab.measure.evaluation import Evaluation, evaluate
+from toruslab.measure.store import with_checksum
 from toruslab.parameters import load_parameters
 from toruslab.table_files import parse_integer, read_table
 
@@ -23,7 +22,7 @@ _log = logging.getLogger(__name__)
 
 @click.command()
 @click.argument("technique")
-@click.option("--params", required=True, metavar="SET|FILE", help="Such as gba21/5_5_6_2.")
+@_options.params
 @_options.settings
 @click.option(
     "--lut",
@@ -34,10 +33,7 @@ _log = logging.getLogger(__name__)
 )
 @click.option("--inputs", required=True, metavar="0,5,63|all", help="Where to evaluate it.")
 @_options.seed
-@click.option("--threads", default=1, show_default=True, help="Threads, which share the inputs.")
-@_options.kernel
-@_options.hardware
-@_options.memory
+@_options.machine
 @_options.as_json
 def command(
     technique: str,
@@ -70,13 +66,13 @@ def command(
             kernel=kernel,
         )
     except InputError as error:
-        raise blame(table, error) from error
+        raise table.blame(error) from error
     host = prepare(measurement, hardware, memory)
     with progress_bar(str(measurement)) as advance:
         result = evaluate(measurement, chosen, host, advance)
     if as_json:
         lists = {name: list(getattr(result, name)) for name in ("inputs", "outputs", "expected")}
-        print_json(json.loads(to_json(result.record)) | lists)
+        print_json(with_checksum(result.record) | lists)
     else:
         _print(result, measurement.build())
     if wrong := result.record.metrics["wrong"].value:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from toruslab.cli import _options
 from toruslab.errors import InputError, unknown_name
 from toruslab.experiment.item import Item
 from toruslab.experiment.papers import Paper, find_papers, unknown_paper
@@ -24,7 +25,7 @@ _UNBROKEN = ("Records", "Rerun", "Source")
 @click.command()
 @click.argument("id", metavar="ID")
 @click.option("--run", metavar="NAME", help="By default the latest run that has a value for it.")
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default=".", metavar="DIR")
+@_options.out("The folder that holds the runs.")
 def command(id: str, run: str | None, out: Path) -> None:
     """Show how one published number was judged, and how to rerun it."""
     papers = find_papers()

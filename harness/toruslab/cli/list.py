@@ -1,22 +1,14 @@
 """`toruslab list`"""
 
-import logging
-from collections.abc import Callable, Iterable
-from typing import TypeVar
-
 import click
 
 from toruslab import _core
 from toruslab.cli import _options
+from toruslab.cli._loading import loadable
 from toruslab.cli._output import print_columns, print_json
-from toruslab.errors import InputError
 from toruslab.machine import known_hardware, load_hardware
 from toruslab.parameters import known_sets, load_parameters
 from toruslab.security import bracket
-
-_log = logging.getLogger(__name__)
-
-_Loaded = TypeVar("_Loaded")
 
 
 @click.command()
@@ -86,14 +78,3 @@ def _print_matrix(as_json: bool) -> None:
         click.echo()
     click.echo("Each cell names the rings that work: the 32- or 64-bit torus, or an NTT prime.")
     print_columns([(f"({n})", reason) for n, reason in enumerate(reasons, start=1)], indent="  ")
-
-
-def loadable(names: Iterable[str], load: Callable[[str], _Loaded]) -> list[_Loaded]:
-    """One bad file is named, and does not hide the others."""
-    loaded = []
-    for name in names:
-        try:
-            loaded.append(load(name))
-        except InputError as error:
-            _log.warning("%s", error)
-    return loaded

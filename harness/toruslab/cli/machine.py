@@ -4,8 +4,8 @@ import click
 
 from toruslab import _core
 from toruslab.cli import _options
+from toruslab.cli._loading import host_for
 from toruslab.cli._output import print_columns, print_json
-from toruslab.machine import Host, load_hardware
 from toruslab.machine.description import disturbances
 from toruslab.machine.lock import machine_lock
 from toruslab.measure.provenance import this_build
@@ -18,7 +18,7 @@ from toruslab.units import format_size
 @_options.as_json
 def command(hardware: str, kernel: str | None, as_json: bool) -> None:
     """Describe this machine and what disturbs its timings."""
-    host = Host(load_hardware(hardware))
+    host = host_for(hardware)
     machine, build, kernel = host.machine, this_build(), host.kernel(kernel)
     with machine_lock(exclusive=True), host.pinned(1) as placement:
         conditions = disturbances(machine)

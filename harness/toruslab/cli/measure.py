@@ -1,6 +1,5 @@
 """`toruslab measure`"""
 
-import json
 import logging
 import math
 from pathlib import Path
@@ -9,15 +8,15 @@ from typing import Any
 import click
 
 from toruslab.cli import _options
+from toruslab.cli._loading import host_for
 from toruslab.cli._output import print_columns, print_json, progress_bar
 from toruslab.cli._prepare import prepare
-from toruslab.machine import Host, load_hardware
 from toruslab.measure import PROBES, Measurement, Metric, Probe, Record, RecordStore, run
 from toruslab.measure.measurement import DEFAULT_ROUNDS, DEFAULT_SAMPLES
 from toruslab.measure.rounds import FLAG_MEANINGS
-from toruslab.measure.store import to_json
+from toruslab.measure.store import to_json, with_checksum
 from toruslab.parameters import ParameterSet, Value, load_parameters, parse_assignment
-from toruslab.units import format_seconds, format_size, parse_size
+from toruslab.units import format_seconds, format_size
 
 _log = logging.getLogger(__name__)
 
@@ -32,7 +31,7 @@ _REMARKS = {
 
 @click.command()
 @click.argument("technique")
-@click.option("--params", required=True, metavar="SET|FILE", help="Such as lmss23/tfhe.")
+@_options.params
 @_options.settings
 @click.option("--probe", "probes", multiple=True, type=click.Choice(PROBES), help="Default: all.")
 @click.option(
@@ -44,15 +43,8 @@ _REMARKS = {
 @click.option("--rounds", default=DEFAULT_ROUNDS, show_default=True, help="For time.")
 @click.option("--batch", default=1, help="Time this many evaluations, shared among the threads.")
 @_options.seed
-@click.option("--threads", default=1, show_default=True, help="Threads to use.")
-@_options.kernel
-@_options.hardware
-@_options.memory
-@click.option(
-    "--out",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Also keep the record, in DIRECTORY/results/measure; or where a sweep's files go.",
-)
+@_options.machine
+@_options.out("Also keep the record, in DIR/results/measure; or where a sweep's files go.", None)
 @_options.as_json
 def command(
     technique: str,
@@ -80,11 +72,7 @@ def command(
     options |= {"batch": batch, "threads": threads, "seed": seed, "kernel": kernel}
     values = dict(map(_alternatives, assignments))
     if "," in technique or any(len(choices) > 1 for choices in values.values()):
-        host = Host(
-            load_hardware(hardware, paper=params.partition("/")[0]),
-            cores=threads,
-            memory_bytes=None if memory is None else parse_size(memory),
-        )
+        host = host_for(hardware, memory, threads, params)
         options |= {"probes": probes or PROBES, "host": host}
         _sweep(technique, load_parameters(params), values, options, out or Path(), as_json)
         return
@@ -127,7 +115,7 @@ def _sweep(
     for warning in dict.fromkeys(text for record in result.records for text in record.warnings):
         _log.warning("%s", warning)
     if as_json:
-        records = [json.loads(to_json(record)) for record in result.records]
+        records = [with_checksum(record) for record in result.records]
         excluded = [
             {"technique": point.technique, "settings": point.settings, "reason": point.reason}
             for point in result.points

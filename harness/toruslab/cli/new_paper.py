@@ -8,6 +8,7 @@ import click
 import jinja2
 
 from toruslab import plugins
+from toruslab.cli import _options
 from toruslab.errors import InputError
 from toruslab.experiment.papers import NAME, NAME_RULE, find_papers
 
@@ -16,13 +17,7 @@ from toruslab.experiment.papers import NAME, NAME_RULE, find_papers
 @click.argument("key")
 @click.option("--rotation", is_flag=True, help="Start from a new rotation, not a new technique.")
 @click.option("--cpp", is_flag=True, help="Write the technique in C++, not in Python.")
-@click.option(
-    "--out",
-    type=click.Path(file_okay=False, path_type=Path),
-    default=".",
-    metavar="DIR",
-    help="The folder in which you will run toruslab.",
-)
+@_options.out("The folder in which you will run toruslab.")
 def command(key: str, rotation: bool, cpp: bool, out: Path) -> None:
     """Write a small working paper, to turn into your own.
 

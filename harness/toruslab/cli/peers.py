@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import click
 
-from toruslab import peers
+from toruslab import intervals, peers
 from toruslab.cli import _options
+from toruslab.cli._loading import host_for
 from toruslab.cli._output import print_columns, print_json, progress_bar
 from toruslab.intervals import Estimate
-from toruslab.machine import Host, load_hardware
 from toruslab.machine.lock import machine_lock
 from toruslab.measure import Measurement, Ratio, paired_ratio
 from toruslab.measure.provenance import this_build
@@ -54,7 +54,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Time a technique, by default pbs, against TFHE-rs in alternation on one core."""
-    host = Host(load_hardware(hardware))
+    host = host_for(hardware)
     kernel = host.kernel(kernel)
     sets = {name: load_parameters(name, assignments) for name in params}
     races = {}
@@ -66,7 +66,8 @@ def command(
             }
             races[name] = _Race(**peers.race(contenders, host, rounds))
             advance(1 / len(sets))
-    mean = peers.geometric_mean([race.speedup for race in races.values()])
+    speedups = [race.speedup for race in races.values()]
+    mean = intervals.product(speedups, [1 / len(speedups)] * len(speedups))
 
     if as_json:
         print_json(

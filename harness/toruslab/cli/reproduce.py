@@ -7,6 +7,7 @@ import click
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from toruslab.cli import _options
 from toruslab.errors import InputError
 from toruslab.experiment.lab import Scale
 from toruslab.judge.rules import Verdict
@@ -46,13 +47,7 @@ class _Command(click.Command):
 @click.option("--cores", type=int, metavar="N", help="Use at most this many; on a cluster, a job.")
 @click.option("--memory", metavar="SIZE", help="Use at most this much, such as 8GiB.")
 @click.option("--shard-seconds", type=float, metavar="S", help="Split trials that take longer.")
-@click.option(
-    "--out",
-    type=click.Path(file_okay=False, path_type=Path),
-    default=".",
-    metavar="DIR",
-    help="Where the outputs go.",
-)
+@_options.out("Where the outputs go.")
 @click.option("--redraw", is_flag=True, help="Rebuild from the run's records, measuring nothing.")
 @click.option("-n", "--dry-run", is_flag=True, help="Show the plan and stop.")
 @click.pass_context

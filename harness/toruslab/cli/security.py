@@ -3,8 +3,8 @@
 import click
 
 from toruslab.cli import _options
+from toruslab.cli._loading import loadable
 from toruslab.cli._output import print_columns, print_json
-from toruslab.cli.list import loadable
 from toruslab.errors import InputError
 from toruslab.parameters import known_sets, load_parameters
 from toruslab.security import bracket, estimator_script

@@ -7,7 +7,7 @@ winner.params, winner.seconds, winner.log2_failure
 from toruslab.compare.comparison import Comparison, Effort, compare
 from toruslab.compare.optimiser import optimise
 from toruslab.compare.speed import Speed
-from toruslab.compare.tables import Function, tabulate
+from toruslab.compare.tables import Function
 from toruslab.compare.targets import Targets
 from toruslab.compare.verification import Row
 from toruslab.compare.winners import Excluded, UnreachableError, Winner
@@ -24,5 +24,4 @@ __all__ = [
     "Winner",
     "compare",
     "optimise",
-    "tabulate",
 ]

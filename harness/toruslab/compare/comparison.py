@@ -3,7 +3,7 @@
 import logging
 import re
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from toruslab import _core, plugins
@@ -15,14 +15,17 @@ from toruslab.compare.tables import Function
 from toruslab.compare.targets import Targets
 from toruslab.compare.verification import FEWEST_TRIALS, Check, Row, Verifier
 from toruslab.compare.winners import Excluded, Winner
-from toruslab.errors import BAD_INPUT, InputError, NotEnoughMemoryError, check_range, unknown_name
+from toruslab.errors import BAD_INPUT, InputError, NotEnoughMemoryError, check_known, check_range
 from toruslab.machine import Host
+from toruslab.machine.host import MAX_THREADS
 from toruslab.measure import check_fits
-from toruslab.measure.measurement import MAX_SAMPLES, MAX_SEED
+from toruslab.measure.measurement import MAX_SEED
 from toruslab.parameters import ParameterSet, Value
 from toruslab.units import format_seconds, format_size
 
 DEFAULT_SECONDS = 70
+MAX_SECONDS = 10**7
+MAX_TRIALS = 10**7
 MOST_SEARCHES_AGAIN = 2
 
 # A row that rests on another estimate of security must gain this much to be shown.
@@ -50,15 +53,19 @@ class Effort:
     """Otherwise the search uses fixed rates, and picks the same sets on every machine."""
 
     def __post_init__(self) -> None:
-        if not 0 < self.seconds <= 1e7:
-            raise InputError(f"--seconds is {self.seconds:g}, but must be above 0 and at most 1e7.")
+        if not 0 < self.seconds <= MAX_SECONDS:
+            raise InputError(
+                f"--seconds is {self.seconds:g}, but must be above 0 and at most {MAX_SECONDS}."
+            )
         if self.samples is not None:
-            check_range("samples", self.samples, FEWEST_TRIALS, min(MAX_SAMPLES, 10**7))
+            check_range("samples", self.samples, FEWEST_TRIALS, MAX_TRIALS)
         check_range("seed", self.seed, 0, MAX_SEED)
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """What `compare` found."""
+
     function: Function
     targets: Targets
     rows: list[Row]
@@ -102,11 +109,13 @@ def compare(
     host = host or Host()
     plugins.load()
     host.kernel(effort.kernel)
-    check_range("threads", effort.threads, 1, 1024)
+    check_range("threads", effort.threads, 1, MAX_THREADS)
     entries = {entry.name: entry for entry in _core.techniques()}
     rotations = [*dict.fromkeys(rotations)]
-    _check_names("technique", techniques, entries)
-    _check_names("rotation", rotations, space.rotations())
+    for name in techniques:
+        check_known("technique", name, entries)
+    for name in rotations:
+        check_known("rotation", name, space.rotations())
     pinned = dict(pinned or {})
     _check_pinned(pinned)
     if "rotation.method" in pinned:
@@ -286,12 +295,6 @@ def _chosen(winners: Sequence[Winner], *, every: bool) -> list[Winner]:
             if not rival or winner.cost * _WORTH_LEAVING_THE_FIT < rival.cost:
                 best.setdefault((group, None), winner)
     return [winner for winner in ranked if any(winner is one for one in best.values())]
-
-
-def _check_names(kind: str, names: Iterable[str], known: Iterable[str]) -> None:
-    for name in names:
-        if name not in known:
-            raise unknown_name(kind, name, known)
 
 
 def _check_pinned(pinned: Mapping[str, Value]) -> None:

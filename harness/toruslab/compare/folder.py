@@ -1,6 +1,7 @@
 """Writes into a folder that may also hold the user's files, and replaces none of those."""
 
 import hashlib
+import io
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -29,7 +30,10 @@ def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
     check_replaceable(folder, files)
     contents = {name: c.encode() if isinstance(c, str) else c for name, c in files.items()}
     # The manifest comes first and keeps the old lines, so an interrupted run can be repeated.
-    lines = {*_unchanged(folder).values(), *(_line(name, c) for name, c in contents.items())}
+    lines = {
+        *_unchanged(folder).values(),
+        *(_line(name, io.BytesIO(c)) for name, c in contents.items()),
+    }
     write_atomically(folder / MANIFEST, "".join(f"{line}\n" for line in sorted(lines)))
     for name, content in contents.items():
         write_atomically(folder / name, content)
@@ -41,12 +45,15 @@ def _unchanged(folder: Path) -> dict[str, str]:
         return {}
     lines = read_text(folder / MANIFEST, _MAX_MANIFEST_BYTES).splitlines()
     named = ((line.partition("  ")[2], line) for line in lines)
-    return {
-        name: line
-        for name, line in named
-        if (folder / name).is_file() and line == _line(name, (folder / name).read_bytes())
-    }
+    return {name: line for name, line in named if line == _line_of_file(folder, name)}
 
 
-def _line(name: str, content: bytes) -> str:
-    return f"{hashlib.sha256(content).hexdigest()}  {name}"
+def _line_of_file(folder: Path, name: str) -> str | None:
+    if not (folder / name).is_file():
+        return None
+    with (folder / name).open("rb") as file:
+        return _line(name, file)
+
+
+def _line(name: str, content: io.BytesIO | io.BufferedReader) -> str:
+    return f"{hashlib.file_digest(content, 'sha256').hexdigest()}  {name}"

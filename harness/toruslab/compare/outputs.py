@@ -4,28 +4,24 @@ import json
 import re
 from collections import Counter
 from collections.abc import Sequence
-from importlib import resources
 from pathlib import Path
 from typing import Any, get_args
 
 from toruslab import _core, plugins
 from toruslab.compare import space
+from toruslab.compare.citations import bibliography, cites, cites_by_part
 from toruslab.compare.comparison import Comparison
 from toruslab.compare.folder import check_replaceable, write_files
 from toruslab.compare.verification import Row
-from toruslab.compare.winners import Encoding, Winner
-from toruslab.data import data_files
-from toruslab.files import read_text
-from toruslab.measure.store import to_json
-from toruslab.parameters import ParameterSet
+from toruslab.compare.winners import Encoding
+from toruslab.measure.store import with_checksum
+from toruslab.parameters import to_toml
 from toruslab.report.grid import Column, Entry, Grid
 from toruslab.report.latex import escape, to_latex
 from toruslab.report.markdown import to_markdown
 from toruslab.report.spreadsheets import as_text, to_csv
 from toruslab.units import format_seconds, format_size
 
-_MAX_BIBLIOGRAPHY_BYTES = 1 << 20
-_BIBLIOGRAPHY_KEY = re.compile(r"@\w+\s*\{\s*([\w:-]+)\s*,")
 _FILES = (
     *(f"comparison.{suffix}" for suffix in ("json", "csv", "md", "tex", "png", "pdf")),
     "references.bib",
@@ -57,7 +53,7 @@ _CSV_METRICS = {
 
 def as_json(comparison: Comparison) -> dict[str, Any]:
     rows = [
-        json.loads(to_json(row.record))
+        with_checksum(row.record)
         | {
             "rotation": row.winner.rotation,
             "encoding": row.winner.encoding,
@@ -115,7 +111,7 @@ def _entries(row: Row, *, with_security: bool) -> list[Entry]:
     parts = 1 << int(params["rotation.extension"])
     encoding = f"base {params['base']}" if winner.encoding == "digits" else winner.encoding
     rate = row["throughput"].value
-    own, of_rotation = _cites(winner)
+    own, of_rotation = cites_by_part(winner)
     entries = [
         Entry(winner.technique, cites=own),
         Entry(
@@ -145,34 +141,6 @@ def _log2(value: float) -> str:
     return text.replace("-", "−")
 
 
-def bibliography() -> str:
-    """Ours, and the `references.bib` of any paper's folder."""
-    shipped = resources.files(__package__).joinpath("references.bib").read_text("utf-8")
-    added = data_files("experiments", "*/references.bib").values()
-    return "\n".join([shipped, *(read_text(path, _MAX_BIBLIOGRAPHY_BYTES) for path in added)])
-
-
-def cites(winner: Winner) -> list[str]:
-    own, of_rotation = _cites(winner)
-    return [*dict.fromkeys(own + of_rotation)]
-
-
-def _cites(winner: Winner) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The bibliography's keys for the technique with its switches, and those for its rotation."""
-    known = _BIBLIOGRAPHY_KEY.findall(bibliography())
-
-    def named(*sources: str) -> tuple[str, ...]:
-        words = re.findall(r"[\w-]+", " ".join(sources))
-        return tuple(dict.fromkeys(word for word in words if word in known))
-
-    settings = winner.params.settings
-    sources = {r.key: r.source for r in _core.search_rules() if settings.get(r.key) == r.value}
-    rotation = sources.pop("rotation.method", "cggi20" if winner.rotation == "cggi" else "")
-    extension = "ly23" if settings["rotation.extension"] else ""
-    [source] = (entry.source for entry in _core.techniques() if entry.name == winner.technique)
-    return named(source, *sources.values()), named(rotation, extension)
-
-
 def file_names(rows: Sequence[Row]) -> list[str]:
     names = [_stem(row.winner.technique, row.winner.rotation) for row in rows]
     shared = {name for name, count in Counter(names).items() if count > 1}
@@ -187,8 +155,9 @@ def _stem(*words: str) -> str:
 
 
 def check_folder(folder: Path) -> None:
-    """Refuses, before the work, a folder in which a comparison might replace the user's file."""
+    """Refuses, before the work, a bad bibliography or a folder with a user's file in the way."""
     plugins.load()
+    bibliography()
     stems = [_stem(t.name, rotation) for t in _core.techniques() for rotation in space.rotations()]
     stems += [_stem(stem, encoding) for stem in stems for encoding in get_args(Encoding)]
     check_replaceable(folder, [*_FILES, *(f"sets/{stem}.toml" for stem in stems)])
@@ -223,23 +192,6 @@ def write(comparison: Comparison, folder: Path) -> None:
         )
         files[f"sets/{name}.toml"] = heading + to_toml(row.winner.params)
     write_files(folder, files)
-
-
-def to_toml(params: ParameterSet) -> str:
-    """A file that loads as an equal set."""
-    content = {"description": params.description, **params.nested()}
-    if params.security:
-        content["security"] = params.security.model_dump(mode="json", exclude_defaults=True)
-
-    def lines(table: dict[str, Any], path: str) -> list[str]:
-        plain = {key: value for key, value in table.items() if not isinstance(value, dict)}
-        # JSON's numbers, truth values, strings and lists are TOML too.
-        found = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in plain.items()]
-        for key in (key for key in table if key not in plain):
-            found += ["", f"[{path}{key}]", *lines(table[key], f"{path}{key}.")]
-        return found
-
-    return "\n".join(lines(content, "")) + "\n"
 
 
 def _csv(comparison: Comparison) -> str:

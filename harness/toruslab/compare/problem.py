@@ -12,7 +12,7 @@ from toruslab.compare.speed import Speed
 from toruslab.compare.tables import Function
 from toruslab.compare.targets import Targets, rescaled_failure
 from toruslab.compare.winners import Encoding, Winner
-from toruslab.errors import unknown_name
+from toruslab.measure.measurement import check_technique
 from toruslab.parameters import ParameterSet, SecurityClaim, Value
 from toruslab.security import LINES, bracket
 
@@ -36,9 +36,7 @@ class Problem:
     """Scales the model's variances, once a measurement has found them too low."""
 
     def __post_init__(self) -> None:
-        known = [entry.name for entry in _core.techniques()]
-        if self.technique not in known:
-            raise unknown_name("technique", self.technique, known)
+        check_technique(self.technique)
 
     @cached_property
     def bound(self) -> float:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal, DecimalException
 from typing import Literal, get_args
 
-from toruslab.errors import InputError, unknown_name
+from toruslab.errors import InputError, check_known
 from toruslab.security import line_for
 from toruslab.units import format_size
 
@@ -25,6 +25,8 @@ _POWER = re.compile(r"2(?:\^|\*\*)[({]?([^(){}]*)[)}]?")
 
 @dataclass(frozen=True)
 class Targets:
+    """What a set must meet, and what is then minimised."""
+
     log2_failure: float = -64
     """Of one whole evaluation, on inputs as noisy as its outputs times `input_norm`."""
     security: int = 128
@@ -36,8 +38,7 @@ class Targets:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "security", line_for(self.security))
-        if self.objective not in OBJECTIVES:
-            raise unknown_name("objective", self.objective, OBJECTIVES)
+        check_known("objective", self.objective, OBJECTIVES)
         if not LEAST_LOG2_FAILURE <= self.log2_failure <= MOST_LOG2_FAILURE:
             raise InputError(
                 f"the failure rate is 2^{self.log2_failure:g}, but must be from "

@@ -30,6 +30,7 @@ class Winner:
 
     @property
     def rotation(self) -> str:
+        """The set's `rotation.method`."""
         return str(self.params["rotation.method"])
 
     @property
@@ -39,6 +40,8 @@ class Winner:
 
 @dataclass(frozen=True)
 class Excluded:
+    """A technique, or one rotation under it, that has no row."""
+
     technique: str
     rotation: str | None
     reason: str

@@ -58,6 +58,17 @@ class Hardware(BaseModel):
         return name
 
 
+def without_unknown_keys(profile: object, model: type[BaseModel] = Hardware) -> object:
+    """For a profile in a record, to which a later release may have added some."""
+    if not isinstance(profile, dict):
+        return profile
+    return {
+        key: without_unknown_keys(value, Original)
+        for key, value in profile.items()
+        if key in model.model_fields
+    }
+
+
 def known_hardware() -> dict[str, Path]:
     """Maps each profile's name to its file, `hardware/<name>.toml`."""
     return {path.stem: path for path in sorted(data_files("hardware", "*.toml").values())}

@@ -8,10 +8,10 @@ import psutil
 from pydantic import BaseModel, ConfigDict
 
 from toruslab import _core, _machine
-from toruslab.errors import InputError, check_range, unknown_name
+from toruslab.errors import InputError, check_known, check_range
 from toruslab.machine.description import describe, huge_pages_offered
 from toruslab.machine.hardware import Hardware
-from toruslab.machine.limits import cgroup_limits
+from toruslab.machine.limits import address_space_left, cgroup_limits
 from toruslab.units import format_size
 
 MAX_THREADS = 1024
@@ -36,8 +36,9 @@ class Placement(BaseModel):
 class Host:
     """The cores, memory and kernels that measurements may use here.
 
-    `cores` and `memory_bytes` are the least of what the machine has free, the cgroup's limit, the
-    profile's and the caller's. Raises InputError if the machine cannot honour the profile.
+    `cores` and `memory_bytes` are the least of what the machine has free, the cgroup's and the
+    process's limits, the profile's and the caller's. Raises InputError if the machine cannot honour
+    the profile.
     """
 
     def __init__(
@@ -65,6 +66,7 @@ class Host:
         self.memory_bytes = _least(
             psutil.virtual_memory().available,
             limits.memory_bytes,
+            address_space_left(),
             self.hardware.memory,
             memory_bytes,
         )
@@ -79,8 +81,7 @@ class Host:
         allowed = known[known.index(self.hardware.max_kernel or known[0]) :]
         if requested is None:
             return next(name for name in self.machine.kernels if name in allowed)
-        if requested not in known:
-            raise unknown_name("kernel", requested, known)
+        check_known("kernel", requested, known)
         if requested not in self.machine.kernels:
             raise InputError(
                 f"the kernel {requested} does not run on this CPU ({self.machine.cpu}). "

@@ -1,8 +1,11 @@
 """The limits that a container or a batch system puts on this process."""
 
+import resource
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+
+import psutil
 
 # Version 1 of cgroups writes "no limit" as a number near 2^63.
 _UNLIMITED_BYTES = 1 << 60
@@ -36,6 +39,15 @@ def cgroup_limits(root: Path = Path("/")) -> Limits:
         if len(quota) == 2 and all(map(str.isdecimal, quota)):
             cores.append(int(quota[0]) / int(quota[1]))
     return Limits(min(cores, default=None), min(memory, default=None))
+
+
+def address_space_left() -> int | None:
+    """What `ulimit -v` and `ulimit -d` still let this process map, if either is set."""
+    used = psutil.Process().memory_info()
+    kinds = {resource.RLIMIT_AS: used.vms, resource.RLIMIT_DATA: getattr(used, "data", used.rss)}
+    limits = ((resource.getrlimit(kind)[0], taken) for kind, taken in kinds.items())
+    left = (max(limit - taken, 0) for limit, taken in limits if limit != resource.RLIM_INFINITY)
+    return min(left, default=None)
 
 
 def _cgroup_folders(root: Path) -> Iterator[Path]:

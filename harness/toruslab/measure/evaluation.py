@@ -1,13 +1,11 @@
 """Evaluates a user's table on chosen inputs: encrypt, evaluate, decrypt and compare."""
 
 import datetime
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from toruslab import _core
-from toruslab.errors import InputError
 from toruslab.machine import Host
 from toruslab.machine.lock import machine_lock
 from toruslab.measure.keys import KeyCache
@@ -15,7 +13,6 @@ from toruslab.measure.measurement import Measurement, digest
 from toruslab.measure.record import Metric, Record
 from toruslab.measure.runner import record_of
 from toruslab.measure.trials import add_tallies, tally_of, trial_metrics, trials_per_call
-from toruslab.table_files import TableFile
 
 
 @dataclass(frozen=True)
@@ -25,16 +22,6 @@ class Evaluation:
     outputs: Sequence[int]
     """As decrypted."""
     expected: Sequence[int]
-
-
-def blame(table: TableFile, error: InputError) -> InputError:
-    """`error` with the file and the line in front, if it is a technique's refusal of the table."""
-    if entry := re.search(r"table_value: entry (\d+)", str(error)):
-        return InputError(f"{table.path}, line {table.lines[int(entry[1])]}: {error}")
-    if "table_size: " in str(error):
-        advice = " A technique on one digit needs `base` entries; tree and lfbs take any number."
-        return InputError(f"{table.path}, line {max(table.lines)}: {error}{advice}")
-    return error
 
 
 def evaluate(

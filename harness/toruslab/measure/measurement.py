@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, get_args
 
 from toruslab import _core, plugins
-from toruslab.errors import InputError, check_range, unknown_name
+from toruslab.errors import InputError, check_known, check_range
 from toruslab.machine.host import MAX_THREADS
 from toruslab.measure.advice import failure_warnings
 from toruslab.parameters import ParameterSet
@@ -59,8 +59,7 @@ class Measurement:
 
     def __post_init__(self) -> None:
         for probe in self.probes:
-            if probe not in PROBES:
-                raise unknown_name("probe", probe, PROBES)
+            check_known("probe", probe, PROBES)
         if not self.probes:
             raise InputError(f"a measurement needs a probe: {', '.join(PROBES)}.")
         object.__setattr__(self, "probes", tuple(p for p in PROBES if p in self.probes))
@@ -179,13 +178,15 @@ class TimingGroup:
 Task = Measurement | TimingGroup
 
 
+def check_technique(name: str) -> None:
+    check_known("technique", name, [technique.name for technique in _core.techniques()])
+
+
 @functools.lru_cache(maxsize=1024)
 def _build(
     name: str, params: ParameterSet, table: tuple[int, ...] | None, _registry: int
 ) -> _core.Technique:
-    known = [technique.name for technique in _core.techniques()]
-    if name not in known:
-        raise unknown_name("technique", name, known)
+    check_technique(name)
     if table and not 0 <= min(table) <= max(table) < 2**63:
         raise InputError(f"a table holds values from {min(table)} to {max(table)}, not digits.")
     try:

@@ -43,8 +43,6 @@ class Needs:
     """Each key's bytes as held."""
     memory_bytes: int
     """Enough to hold all the keys at once, so that none is made twice."""
-    least_memory_bytes: int
-    """With less than this, some task cannot run at all."""
     seconds: float
     """A rough estimate of the wall time."""
 
@@ -56,15 +54,14 @@ def needs(tasks: Sequence[Task], host: Host) -> Needs:
     seconds = sum(keys.values()) / _KEYGEN_BYTES_PER_SECOND / host.cores
     return Needs(
         keys,
-        memory_for(keys) + _accumulator_bytes(members, host),
-        max((_least_memory(task, host) for task in tasks), default=0),
+        memory_for(keys) + _working_bytes(members, host),
         seconds + sum(_probe_seconds(member, host) for member in members),
     )
 
 
 def check_fits(task: Task, host: Host) -> None:
     """Raises NotEnoughMemoryError, with the keys' sizes, if `task` cannot run on `host`."""
-    need = _least_memory(task, host)
+    need = least_memory(task, host)
     if need > host.memory_bytes:
         largest = max(task.members, key=_held_bytes)
         raise NotEnoughMemoryError(
@@ -119,25 +116,31 @@ def anchor_of(group: TimingGroup) -> Measurement:
     return min(candidates, key=_held_bytes)
 
 
-def _least_memory(task: Task, host: Host) -> int:
-    accumulators = _accumulator_bytes(task.members, host)
+def least_memory(task: Task, host: Host) -> int:
+    """With fewer bytes than this, the task cannot run at all."""
+    working = _working_bytes(task.members, host)
     together = memory_for(keys_of(task.members, host))
     if isinstance(task, Measurement) or len(task.members) == 1:
-        return together + accumulators
+        return together + working
     anchor = anchor_of(task)
     apart = max(memory_for(keys_of((member, anchor), host)) for member in task.members)
-    return min(together, apart) + accumulators
+    return min(together, apart) + working
 
 
-def _accumulator_bytes(measurements: Iterable[Measurement], host: Host) -> int:
-    """What the largest accumulators need beyond the overhead, as under a long extension."""
+def _working_bytes(measurements: Iterable[Measurement], host: Host) -> int:
+    """What accumulators and ciphertexts need beyond the overhead, as under a long extension."""
 
     def need(measurement: Measurement) -> int:
-        params = measurement.params
-        table_size = int(params["ring.degree"]) << int(params["rotation.extension"])
+        params, technique = measurement.params, measurement.build()
+        degree, rank = int(params["ring.degree"]), int(params["ring.rank"])
         batched = measurement.sampled or measurement.batch > 1
         copies = _BATCH_COPIES * (measurement.threads or host.cores) if batched else _SINGLE_COPIES
-        return 8 * table_size * (int(params["ring.rank"]) + 1) * copies
+        words = (degree << int(params["rotation.extension"])) * (rank + 1) * copies
+        if measurement.timed and measurement.batch > 1:
+            dimensions = {"lwe": int(params["lwe.dimension"]), "ring": degree * rank}
+            sides = (technique.input, technique.output)
+            words += measurement.batch * sum(side.digits * dimensions[side.key] for side in sides)
+        return 8 * words
 
     return max(0, max(map(need, measurements), default=0) - _OVERHEAD_BYTES // 4)
 

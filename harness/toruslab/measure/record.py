@@ -4,10 +4,11 @@ import datetime
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, PlainSerializer
+from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer
 
 from toruslab.intervals import Estimate
 from toruslab.machine import Hardware, Machine
+from toruslab.machine.hardware import without_unknown_keys
 from toruslab.machine.host import Placement
 from toruslab.measure.measurement import Probe
 
@@ -107,7 +108,7 @@ class Record(_Part):
     started: datetime.datetime
     finished: datetime.datetime
     machine: Machine
-    hardware: Hardware
+    hardware: Annotated[Hardware, BeforeValidator(without_unknown_keys)]
     build: Build
     plugins: dict[str, str] = {}
     """A hash of the source of each plug-in that ran, by its file."""

@@ -5,9 +5,10 @@ import logging
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from toruslab.errors import InputError
-from toruslab.files import read_text, validated, write_atomically
+from toruslab.files import check_format, read_text, validated, write_atomically
 from toruslab.machine import Host
 from toruslab.measure.measurement import Task, TimingGroup, digest
 from toruslab.measure.provenance import source_hash, this_build
@@ -47,10 +48,14 @@ def record_names(task: Task, host: Host) -> list[str]:
     ]
 
 
-def to_json(record: Record) -> str:
-    """The record with a checksum, by which `read_record` tells any damage."""
+def with_checksum(record: Record) -> dict[str, Any]:
+    """The record as JSON holds it, with a checksum by which `read_record` tells any damage."""
     content = record.model_dump(mode="json")
-    return json.dumps(content | {"checksum": digest(content)}, indent=1, allow_nan=False) + "\n"
+    return content | {"checksum": digest(content)}
+
+
+def to_json(record: Record) -> str:
+    return json.dumps(with_checksum(record), indent=1, allow_nan=False) + "\n"
 
 
 def read_record(path: Path) -> Record:
@@ -61,11 +66,8 @@ def read_record(path: Path) -> Record:
         reason = str(error).removeprefix(f"{path}: ").rstrip(".")
         raise DamagedRecordError(f"{path}: damaged record: {reason}.") from error
     version = content.get("format") if isinstance(content, dict) else None
-    if isinstance(version, int) and version > FORMAT:
-        raise InputError(
-            f"{path}: the record has format {version}, but this toruslab reads up to {FORMAT}. "
-            "Upgrade it, or use another run."
-        )
+    if isinstance(version, int):
+        check_format(path, version, FORMAT)
     if version is None or content.pop("checksum", None) != digest(content):
         raise DamagedRecordError(f"{path}: damaged record: it does not match its checksum.")
     try:

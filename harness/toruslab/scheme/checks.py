@@ -1,12 +1,15 @@
 """Checks of arguments, which refuse as the C++ library does."""
 
-from collections.abc import Iterable, Mapping, Set
+import itertools
+from collections.abc import Iterable, Mapping, Set, Sized
 from typing import Any, NoReturn, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from toruslab import _core
+
+MAX_TABLE_ENTRIES = 2**24
 
 Entries = Iterable[SupportsIndex] | Mapping[int, SupportsIndex]
 
@@ -47,6 +50,11 @@ def table_values(table: Entries) -> tuple[int, ...]:
     """A table's outputs for the inputs 0, 1, 2 and so on."""
     if isinstance(table, Set) or not isinstance(table, Iterable):
         refuse("wrong_type", f"the table is {table!r:.80}, but must list its values in order.")
+    if not isinstance(table, Sized):
+        table = list(itertools.islice(table, MAX_TABLE_ENTRIES + 1))
+    # A range may be too long for `len`.
+    if table[MAX_TABLE_ENTRIES:] if isinstance(table, range) else len(table) > MAX_TABLE_ENTRIES:
+        refuse("table_size", f"the table is past the limit of {MAX_TABLE_ENTRIES} entries.")
     if isinstance(table, Mapping):
         for missing in (x for x in range(len(table)) if x not in table):
             refuse("table_size", f"the table has {len(table)} entries, but none for {missing}.")

@@ -50,6 +50,8 @@ class Keys:
     `samples` as the words of the evaluation keys `rotation` and `keyswitch`, by name.
     """
 
+    params: ParameterSet
+
     def __init__(
         self,
         params: ParameterSet,

@@ -1,7 +1,7 @@
 """What all operations share: their keys and cost, and the checks of their arguments."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Generic, TypeVar, cast
 
@@ -22,6 +22,16 @@ T = TypeVar("T")
 Rows = tuple[_core.Ring, Words]
 
 
+@dataclass(frozen=True)
+class KeySize:
+    """The bytes of one evaluation key: in coefficient form, with seeded masks, and in memory."""
+
+    name: str
+    coefficient_bytes: int
+    seeded_bytes: int
+    held_bytes: int
+
+
 class Operation:
     """Something that runs on ciphertexts, called as `operation(x, keys)`.
 
@@ -39,9 +49,12 @@ class Operation:
         return f"<{self._title} on {self.params.name}>"
 
     @property
-    def key_sizes(self) -> list[_core.KeySize]:
+    def key_sizes(self) -> list[KeySize]:
         """The evaluation keys that it needs, by formula."""
-        return self._recipes().sizes
+        return [
+            KeySize(size.name, size.coefficient_bytes, size.seeded_bytes, size.held_bytes)
+            for size in self._recipes().sizes
+        ]
 
     def cost(self) -> _core.Cost:
         """What one call takes, by formula. By default, the sum over `parts`."""
@@ -58,7 +71,7 @@ class Operation:
 
     @cached_property
     def _identities(self) -> tuple[str, ...]:
-        return tuple(size.identity for size in self.key_sizes)
+        return tuple(size.identity for size in self._recipes().sizes)
 
     @cached_property
     def _spaces(self) -> dict[KeyKind, Space]:
@@ -120,6 +133,18 @@ class Operation:
         self._require_lwe("the output", y, key)
         require_equal("size_mismatch", "the shape of the output", y.shape, flat.shape)
         return replace(y.reshape(*x.shape), key=self._name(key, keys))
+
+
+class Wrapped(Operation):
+    """An operation of the library's, which knows its own keys and cost."""
+
+    _native: "_core._Keyed"
+
+    def cost(self) -> _core.Cost:
+        return self._native.cost()
+
+    def _recipes(self) -> _core.Recipes:
+        return self._native.keys()
 
 
 class Key(Operation, Generic[T]):

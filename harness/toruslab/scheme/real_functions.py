@@ -12,7 +12,7 @@ from toruslab._core import KeyProfile, Noise
 from toruslab.parameters import ParameterSet
 from toruslab.scheme.ciphertexts import Lwe
 from toruslab.scheme.keys import Keys, PublicKeys
-from toruslab.scheme.steps import Wrapped
+from toruslab.scheme.operation import Wrapped
 
 # The spacing and the first of the points near which a method may give any value.
 _SEAMS = {"tota": (1.0, 0.5), "comp": (0.5, 0.0), "half-domain": (0.5, 0.0)}

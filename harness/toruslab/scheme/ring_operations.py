@@ -16,9 +16,8 @@ from toruslab.plugins.faults import guarded
 from toruslab.scheme.checks import require_equal, require_type, whole_numbers
 from toruslab.scheme.ciphertexts import Lwe, Rgsw, Rlwe
 from toruslab.scheme.keys import Keys, PublicKeys
-from toruslab.scheme.operation import Operation, key_identity
+from toruslab.scheme.operation import Operation, Wrapped, key_identity
 from toruslab.scheme.spaces import common_key
-from toruslab.scheme.steps import Wrapped
 
 
 class ExternalProduct(Wrapped):

@@ -10,7 +10,7 @@ from toruslab.parameters import ParameterSet
 from toruslab.scheme.checks import refuse, require_equal, require_type, whole_numbers
 from toruslab.scheme.ciphertexts import Lwe, Rlwe, Switched
 from toruslab.scheme.keys import Keys, PublicKeys
-from toruslab.scheme.operation import Operation
+from toruslab.scheme.operation import Operation, Wrapped
 from toruslab.scheme.spaces import common_key
 
 
@@ -103,18 +103,6 @@ class KeySwitch(Operation, ABC):
     @abstractmethod
     def noise(self, profile: KeyProfile) -> Noise:
         """What it adds to the input's noise."""
-
-
-class Wrapped(Operation):
-    """An operation of the library's, which knows its own keys and cost."""
-
-    _native: "_core._Keyed"
-
-    def cost(self) -> _core.Cost:
-        return self._native.cost()
-
-    def _recipes(self) -> _core.Recipes:
-        return self._native.keys()
 
 
 class _NamedModulusSwitch(ModulusSwitch):

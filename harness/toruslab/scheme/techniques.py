@@ -12,6 +12,7 @@ from toruslab import _core
 from toruslab._core import KeyProfile, Noise
 from toruslab.parameters import ParameterSet
 from toruslab.scheme.checks import (
+    MAX_TABLE_ENTRIES,
     Entries,
     refuse,
     require_equal,
@@ -21,10 +22,7 @@ from toruslab.scheme.checks import (
 from toruslab.scheme.ciphertexts import Lwe
 from toruslab.scheme.encoding import Encoding
 from toruslab.scheme.keys import Keys, PublicKeys
-from toruslab.scheme.operation import Operation
-from toruslab.scheme.steps import Wrapped
-
-MAX_FUNCTION_INPUTS = 2**24
+from toruslab.scheme.operation import Operation, Wrapped
 
 Table = Callable[[int], SupportsIndex] | Entries
 """A function, or its values for the inputs 0, 1, 2 and so on, as a list or a dict."""
@@ -201,7 +199,7 @@ def _input_count(name: str, params: ParameterSet) -> int:
     count: int = encoding.base**encoding.digits
     if "table.input_bits" in params.settings and encoding.digits > 1:
         count = min(count, 1 << int(params["table.input_bits"]))
-    if count > MAX_FUNCTION_INPUTS:
+    if count > MAX_TABLE_ENTRIES:
         refuse("table_size", f"{name} has {count} inputs, but a function is read on at most 2^24.")
     return count
 

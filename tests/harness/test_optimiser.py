@@ -1,0 +1,152 @@
+"""The search for parameters: its targets, its winners and its model of time."""
+
+import itertools
+import math
+
+import pytest
+
+from toruslab import _core
+from toruslab.compare import Function, Speed, Targets, UnreachableError, optimise
+from toruslab.compare.optimiser import Optimiser
+from toruslab.compare.problem import Problem
+from toruslab.compare.space import Space
+from toruslab.compare.targets import parse_failure, rescaled_failure
+from toruslab.errors import InputError
+from toruslab.parameters import load_parameters
+
+
+@pytest.mark.parametrize(
+    ("technique", "bits", "targets", "ranges"),
+    [
+        ("ks-pbs", 5, Targets(-64, input_norm=5), {"ring.degree": (1024, 2048, 4096)}),
+        ("comp", 3, Targets(-20, 112, objective="key-size"), {"ring.degree": (512, 1024, 2048)}),
+    ],
+)
+def test_the_search_finds_what_trying_everything_finds(technique, bits, targets, ranges):
+    ranges = ranges | {
+        "torus_bits": (64,),
+        "lwe.dimension": range(600, 1000, 96),
+        "ring.rank": (1, 2),
+        "rotation.method": ("cggi",),
+        "rotation.extension": (0, 1, 2),
+        "rotation.levels": (1, 2),
+        "rotation.log2_base": (15, 23),
+        "modswitch.method": ("centred",),
+        "keyswitch.method": ("multiply",),
+        "keyswitch.levels": (4, 5, 6),
+        "keyswitch.log2_base": (2, 3, 4),
+    }
+    problem = Problem(technique, Function.random(bits), targets, Speed())
+    [found], _ = Optimiser(problem, ranges).winners(["cggi"])
+    space = Space(technique, targets.security, ranges)
+    keys = space.ranges({})
+    points = [dict(zip(keys, values, strict=True)) for values in itertools.product(*keys.values())]
+    scores = [problem.score(space.settings(point)) for point in points]
+    costs = [score.cost for score in scores if score.excess <= 0]
+    assert 10 < len(costs) < len(scores)
+    assert found.cost == pytest.approx(min(costs), rel=1e-9)
+
+
+def test_a_winner_meets_every_target():
+    targets = Targets(-80, 100, input_norm=3, max_key_bytes=100 << 20)
+    pinned = {"rotation.method": "block", "keyswitch.compact": True}
+    winner = optimise("ks-pbs", 4, targets, pinned=pinned)
+    technique = _core.Technique("ks-pbs", winner.params.checked(), winner.table)
+    assert -160 < technique.predict().log2_failure <= -80
+    assert winner.params["input.norm"] == 3
+    assert sum(key.held_bytes for key in technique.keys) <= 100 << 20
+    assert str(winner.security) == "112 to 128 bits, resting on lmss23's estimate"
+    assert winner.params.security is None
+
+
+def test_the_work_on_a_wide_table_is_bounded(monkeypatch):
+    """Each of these sets is slow to build, and none will do."""
+    widths, score = [], Problem.score
+
+    def counted(problem, settings):
+        widths.append(problem.function.bits)
+        return score(problem, settings)
+
+    monkeypatch.setattr(Problem, "score", counted)
+    with pytest.raises(UnreachableError, match="as often as not"):
+        optimise("ks-pbs", 13, pinned={"rotation.extension": 4, "ring.degree": 2048})
+    assert 0 < widths.count(13) < 300
+    winner = optimise("lfbs", 10, pinned={"base": 4, "table.encoding": "digits", "ring.rank": 1})
+    assert (winner.params["table.input_bits"], winner.encoding) == (10, "digits")
+    assert winner.log2_failure <= -64
+
+
+def test_a_rotation_that_only_loses_is_not_excluded(small):
+    problem = Problem("ks-pbs", Function.random(2), Targets(-20, 80), Speed())
+    optimiser = Optimiser.pinning(problem, small | {"rotation.extension": 1})
+    winners, excluded = optimiser.winners(["cggi", "automorphism"])
+    assert [winner.rotation for winner in winners] == ["cggi"]
+    assert "automorphism refuses every set, as with extension_unavailable" in str(excluded[0])
+    assert optimiser.winners(["cggi", "automorphism"], every=False) == (winners, [])
+
+
+def test_the_nearest_targets_can_be_met():
+    pinned = {"rotation.extension": 0, "ring.degree": 2048}
+    for targets in (Targets(max_key_bytes=1 << 20), Targets(-5000)):
+        with pytest.raises(UnreachableError, match="gets no nearer than") as caught:
+            optimise("ks-pbs", 4, targets, pinned=pinned)
+        nearest = caught.value.nearest
+        assert nearest != targets
+        assert optimise("ks-pbs", 4, nearest, pinned=pinned).log2_failure <= nearest.log2_failure
+
+
+def test_the_model_gives_the_failure_rate_that_tfhe_rs_publishes():
+    # Its errors are uniform within 2^45 and 2^17 of 0, which gives these deviations. Half a bit
+    # more, as the set's file has, gives 2^-112.
+    deviations = {"lwe.log2_sigma": -19.79, "ring.log2_sigma": -47.79}
+    params = load_parameters("speed/tfhe_rs_4bit").with_settings(deviations)
+    predicted = _core.Technique("ks-pbs", params.checked()).predict().log2_failure
+    assert predicted == pytest.approx(-129.6, abs=5)
+
+
+def test_failure_rates_are_read_in_three_forms():
+    for text in ("-64", "2^-64", "2**(-64)", " 2^{−64}", "5.421e-20"):
+        assert parse_failure(text) == pytest.approx(-64, abs=1e-3)
+    assert parse_failure("1e-400") == pytest.approx(-400 * math.log2(10))
+    for text in ("64", "0", "1", "2^64", "2^0.5", "nan", "-inf", "-1e999", "", "often"):
+        with pytest.raises(InputError, match="5e-20"):
+            parse_failure(text)
+    # Two and four deviations.
+    assert 2 ** rescaled_failure(math.log2(0.0455003), 1 / 4, 1) == pytest.approx(6.334e-5, 1e-3)
+
+
+def test_a_step_in_python_is_charged_for_each_call(tiny):
+    def seconds(technique, method, **options):
+        problem = Problem(technique, Function.random(2), Targets(), Speed(**options))
+        return problem.on(tiny.with_settings({"keyswitch.method": method})).seconds
+
+    def charge(technique, method):
+        return seconds(technique, method) - seconds(technique, method, charge_python=False)
+
+    assert charge("ks-pbs", "multiply") == 0
+    assert charge("ks-pbs", "compensated") >= 1e-4
+    assert charge("tota", "compensated") == pytest.approx(2 * charge("ks-pbs", "compensated"))
+
+
+def test_the_calibration_recovers_the_rates_of_a_machine(monkeypatch, host):
+    """The clock is that of a machine three times as slow as the fixed rates."""
+    nominal = Speed()
+
+    def assessed(technique, settings):
+        found = _core.Assessor(technique).assess(settings)
+        return dict(_core.Parameters(settings).settings), found
+
+    def clock(_, contenders):
+        return [3 * nominal.seconds(*assessed(*one)) for one in contenders], 1e-8
+
+    params = optimise("ks-pbs", 4, pinned={"rotation.method": "cggi"}).params
+    monkeypatch.setattr(Speed, "_time", clock)
+    calibrated, case = Speed(host), assessed("ks-pbs", dict(params.settings))
+    assert calibrated.seconds(*case) == pytest.approx(3 * nominal.seconds(*case), rel=0.02)
+    assert calibrated.keygen_seconds(10**8) == pytest.approx(1)
+
+
+def test_the_calibration_runs_on_this_machine(host, small):
+    speed = Speed(host)
+    assert 0 < optimise("ks-pbs", 2, Targets(-20, 80), pinned=small, speed=speed).seconds < math.inf
+    assert 0 < speed.keygen_seconds(1) != Speed().keygen_seconds(1)

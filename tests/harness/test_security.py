@@ -1,0 +1,42 @@
+"""The security fit, and `toruslab security`."""
+
+import ast
+
+import pytest
+
+from toruslab.parameters import load_parameters
+from toruslab.security import bracket, secrets
+
+
+def test_security_is_bracketed_and_exported(toruslab):
+    gate = dict(load_parameters("lmss23/tfhe").settings)
+    assert str(bracket(gate)) == "112 to 128 bits"
+    assert bracket(gate | {"lwe.log2_sigma": -13.51, "ring.log2_sigma": -23.63}).reached == 128
+    assert bracket(gate | {"lwe.log2_sigma": -13.52, "ring.log2_sigma": -23.63}).reached == 112
+    assert bracket(gate | {"lwe.dimension": 449, "lwe.log2_sigma": -1}).reached is None
+    assert bracket(gate | {"ring.degree": 4096, "ring.log2_sigma": -31}).reached is None
+    lwe, ring = secrets(load_parameters("lmss23/block4").settings)
+    assert (lwe.binary_dimension, ring.binary_dimension) == pytest.approx((630, 1024 - 158))
+
+    sets = {entry["name"]: entry for entry in toruslab("security", "--json").json()["sets"]}
+    assert (sets["ly23/IV"]["claim"]["bits"], sets["ly23/IV"]["inside_fit"]) == (128, True)
+    script = toruslab("security", "--params", "lmss23/block4", "--script").stdout
+    ast.parse(script)
+    assert "n=788" in script
+    assert "DiscreteGaussian(2 ** (32 + -15" in script
+    assert "--params" in toruslab("security", "--script").refusal()
+
+
+@pytest.mark.parametrize(
+    ("changes", "text"),
+    [
+        ({"lwe.dimension": 449}, "lwe key outside the fit (dimension 449 < floor of 450)"),
+        ({"lwe.log2_sigma": -32}, "lwe key below 80 bits"),
+        (
+            {"lwe.log2_sigma": -25, "ring.log2_sigma": -31},
+            "lwe key below 80 bits; ring key outside the fit (σ = 2 < floor of 4 units)",
+        ),
+    ],
+)
+def test_a_set_that_reaches_no_line_names_the_key_and_the_limit(changes, text):
+    assert str(bracket({**load_parameters("lmss23/tfhe").settings, **changes})) == text
