@@ -22,7 +22,7 @@ T = TypeVar("T")
 Rows = tuple[_core.Ring, Words]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class KeySize:
     """The bytes of one evaluation key: in coefficient form, with seeded masks, and in memory."""
 
@@ -30,6 +30,12 @@ class KeySize:
     coefficient_bytes: int
     seeded_bytes: int
     held_bytes: int
+
+    def __repr__(self) -> str:
+        return (
+            f"<KeySize {self.name}: {self.coefficient_bytes} bytes, {self.seeded_bytes} seeded, "
+            f"{self.held_bytes} held>"
+        )
 
 
 class Operation:
