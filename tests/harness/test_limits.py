@@ -49,11 +49,11 @@ def refusal(toruslab, tiny_file):
     return run
 
 
-def write_hole(name):
-    """A file of 64 GiB that takes no room on the disk."""
+def write_hole(name, size=64 << 30):
+    """A file that takes no room on the disk."""
     Path(name).parent.mkdir(parents=True, exist_ok=True)
     Path(name).touch()
-    os.truncate(name, 64 << 30)
+    os.truncate(name, size)
     return Path(name)
 
 
@@ -81,7 +81,7 @@ def test_a_huge_file(refusal, name, command, limit):
 
 
 def test_a_huge_description_of_a_paper(toruslab):
-    write_hole("experiments/a/paper.toml")
+    write_hole("experiments/a/paper.toml", 16 << 20)
     Path("experiments/a/table1.py").write_text("def build(lab): lab.params('lmss23/tfhe')")
     outcome = toruslab("reproduce", "a", "--dry-run")
     assert "paper.toml: is larger than the limit of 64.0 KiB" in outcome.refusal()
