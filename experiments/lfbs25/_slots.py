@@ -11,12 +11,9 @@ def slot_variances(
     context: Context, techniques: Sequence[str], *sets: ParameterSet
 ) -> dict[str, Estimate]:
     """Of noiseless digits, read with the secret key, for each set by its position."""
-    import numpy as np
-
     variances = {}
     for position, (technique, params) in enumerate(zip(techniques, sets, strict=True)):
         keys = _core.KeyStore(context.seed, kernel=context.kernel, threads=context.threads)
         found, _ = _core.Assessor(technique).decide(params.settings, keys, [0.0] * context.samples)
-        moments = (np.mean(np.array(found) ** power) for power in (2, 4))
-        variances[str(position)] = intervals.mean_square(len(found), *moments)
+        variances[str(position)] = intervals.mean_square_of(found)
     return variances

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from toruslab.experiment import Lab, Measurement, ParameterSet, Value
 from toruslab.measure.needs import evaluation_seconds
 
-from ._sets import TECHNIQUES, Method, for_table
+from ._sets import TECHNIQUES, Method, digit_bits, for_table
 
 BITS = (4, 8, 12, 16)
 
@@ -16,10 +16,13 @@ PROTOCOL = (
     "thread, on the printed sets. A table that takes many seconds is extrapolated: the largest "
     "one that was timed, scaled by operation counts times the measured cost of each operation."
 )
+SHARING = (
+    "The rotation tree shares its first rotation among the output digits, where the paper's "
+    "Algorithm 4 has one for each."
+)
 DEPARTURES = (
     "Both trees run on our NTT. The authors timed both sides in OpenFHE.",
-    "The rotation tree shares its first rotation among the output digits, where the paper's "
-    "Algorithm 4 has one for each.",
+    SHARING,
     "The base-aware key holds one slot and rotates it into place. It reads as many samples.",
     "In base 16 that key still has 12 GiB. Its packing is timed on a pool of 1.3 GiB instead, "
     "scaled to the samples that the real one reads, so all of those times are extrapolated.",
@@ -57,6 +60,20 @@ def unit_measurements(params: ParameterSet, method: Method) -> dict[str, Measure
     return units
 
 
+def packed_samples(measurement: Measurement, units: Mapping[str, Measurement]) -> float:
+    """The samples that are added outside the LWE key switches."""
+    count = counts(measurement)
+    in_switches = count["key_switches"] * counts(units["switch"])["sample_additions"]
+    return count["sample_additions"] - in_switches
+
+
+def tree_products(measurement: Measurement, units: Mapping[str, Measurement]) -> float:
+    """The external products outside the rotations."""
+    count = counts(measurement)
+    in_rotations = count["rotations"] * counts(units["rotation"])["external_products"]
+    return count["external_products"] - in_rotations
+
+
 def operation_seconds(
     measurement: Measurement, units: Mapping[str, Measurement], seconds: Mapping[str, Value]
 ) -> dict[str, Value]:
@@ -67,17 +84,12 @@ def operation_seconds(
         "key switches": seconds["switch"] * count["key_switches"],
     }
     if "packing" in units:
-        in_switches = count["key_switches"] * counts(units["switch"])["sample_additions"]
-        samples = count["sample_additions"] - in_switches
-        parts["packings"] = seconds["packing"] * (
-            samples / counts(units["packing"])["sample_additions"]
-        )
+        packings = packed_samples(measurement, units) / counts(units["packing"])["sample_additions"]
+        parts["packings"] = seconds["packing"] * packings
     else:
         parts["packings"] = seconds["ring switch"] * count.get("ring_key_switches", 0)
     if "products" in units:
-        in_rotations = count["rotations"] * counts(units["rotation"])["external_products"]
-        products = count["external_products"] - in_rotations
-        parts["products"] = seconds["products"] * (products / _PRODUCTS)
+        parts["products"] = seconds["products"] * (tree_products(measurement, units) / _PRODUCTS)
     return parts
 
 
@@ -94,6 +106,13 @@ class Timings:
 
     def unit(self, method: Method, name: str) -> Value:
         return self.timed[method, name]
+
+    def as_printed(self, case: Case) -> tuple[Case, int]:
+        """What the paper runs for `case`, and how often: its outputs share no rotation tree."""
+        if case.method == "lfbs":
+            return case, 1
+        digits = case.bits // digit_bits(self.measurements[case].params)
+        return case._replace(all_outputs=False), digits
 
     def parts(self, case: Case) -> dict[str, Value]:
         units = self.units[case.method]
@@ -136,5 +155,5 @@ def time_everything(lab: Lab, base: int) -> Timings:
             params = for_table(lab, "cmux", base, bits, bits)
             contenders[Case("cmux", bits)] = Measurement(TECHNIQUES["cmux"], params)
     return Timings(
-        measurements, units, lab.time(contenders, lab.by_scale(smoke=2, quick=6, full=15))
+        measurements, units, lab.time(contenders, lab.by_scale(smoke=2, quick=9, full=15))
     )

@@ -1,111 +1,21 @@
 """The numbers in the paper's prose."""
 
-import math
+from toruslab.experiment import Lab, Measurement, Reason, Table, Value
 
-from toruslab.experiment import Lab, Measurement, Reason, Table, Value, combine
-
-from . import _counters, _rates, _sizes, _timings
+from . import _counters, _rates, _sizes, _speedups
 from ._bounds import DEPTHS
 from ._sbox import SBOX
 from ._sets import BASES, PRINTED, PRODUCT_TREE, ROTATION_TREE, for_table
 from ._sizes import GIB, sizes
-from ._timings import BITS, Case, Timings, counts, time_everything
-
-_BITS_OF_FIGURE_2 = 8
 
 
 def build(lab: Lab) -> Table:
     table = Table("Numbers in the text", "Quantity")
-    timings = {base: time_everything(lab, base) for base in BASES}
-    _add_times(table, timings[16])
-    _add_packings(table, timings)
+    _speedups.add(table, lab)
     _add_key_sizes(table, lab)
     _add_failure_rate(table, lab)
     _add_sbox(table, lab)
     return table
-
-
-def _add_timed(
-    table: Table, row: str, value: Value, unit: str, id: str, *reasons: Reason, note: str = ""
-) -> None:
-    table.add(
-        row,
-        "Value",
-        value,
-        unit,
-        id=f"lfbs25/{id}",
-        protocol=f"{_timings.PROTOCOL} {note}".strip(),
-        departures=_timings.DEPARTURES,
-        reasons=reasons,
-    )
-
-
-def _add_times(table: Table, timings: Timings) -> None:
-    for bits in (8, 12):
-        seconds = timings.seconds(Case("lfbs", bits))
-        _add_timed(table, f"5.3: {bits} bits to {bits}", seconds, "s", f"s5.3/lut{bits}/time")
-
-    for bits in (8, 12, 16):
-        _add_timed(
-            table,
-            f"5.3: over the rotation tree with packing by trace, {bits} bits",
-            timings.seconds(Case("trace", bits)) / timings.seconds(Case("lfbs", bits)),
-            "x",
-            f"s5.3/lut{bits}/speedup_vs_itfbs",
-            _sharing_reason(timings, bits),
-        )
-        baseline, leveled = (_gadget_products(timings, Case(m, bits)) for m in ("trace", "lfbs"))
-        table.add(
-            f"The same in gadget products, {bits} bits",
-            "Value",
-            baseline / leveled,
-            "x",
-            protocol="Counted, with two for an external product, whatever the gadget's length.",
-        )
-
-    gains = {
-        bits: timings.seconds(Case("base-aware", bits)) / timings.seconds(Case("lfbs", bits))
-        for bits in (12, 16)
-    }
-    for section in ("1.1", "5.3"):
-        row = f"{section}: over the rotation tree with base-aware packing, 12 bits"
-        _add_timed(table, row, gains[12], "x", f"s{section}/lut12/speedup_vs_tfbs")
-    for bits, end in ((12, "low"), (16, "high")):
-        row = f"Abstract: the same in orders of magnitude, {bits} bits"
-        orders = combine(math.log10, gains[bits])
-        _add_timed(table, row, orders, "log10", f"s0/lfbs_vs_tfbs/orders_{end}")
-
-
-def _sharing_reason(timings: Timings, bits: int) -> Reason:
-    apart = timings.seconds(Case("trace", bits, all_outputs=False)) * (bits // 4)
-    unshared = apart / timings.seconds(Case("lfbs", bits))
-    sharing = (
-        "Our rotation tree shares its first rotation among the outputs. With a tree for each, "
-        f"as in Algorithm 4, we get {unshared:.3g}."
-    )
-    return Reason("our kernel", sharing, control=unshared)
-
-
-def _gadget_products(timings: Timings, case: Case) -> float:
-    count = counts(timings.measurements[case])
-    return 2 * count["external_products"] + count["ring_key_switches"]
-
-
-def _add_packings(table: Table, timings: dict[int, Timings]) -> None:
-    for base, timed in timings.items():
-        gains = {
-            bits: timed.seconds(Case("base-aware", bits)) / timed.seconds(Case("trace", bits))
-            for bits in BITS
-        }
-        gain = gains.pop(_BITS_OF_FIGURE_2)
-        others = ", ".join(f"{other:.2g} at {bits} bits" for bits, other in gains.items())
-        note = (
-            f"The paper names no table size. We guess {_BITS_OF_FIGURE_2} bits to as many, because "
-            "its own figures for 12 bits in base 16 imply a gain of 180 / 11.7 = 15. The verdict "
-            f"depends on that guess: we get {others}."
-        )
-        row = f"5.3: packing by trace over base-aware packing, base {base}"
-        _add_timed(table, row, gain, "x", f"s5.3/b{base}/prca_vs_baks", note=note)
 
 
 def _add_key_sizes(table: Table, lab: Lab) -> None:

@@ -89,11 +89,73 @@ def test_each_formula_that_differs_has_a_cause(judgements):
     assert causes == {"paper", "inferred parameter"}
 
 
-def test_the_count_gives_the_printed_gain_at_12_bits_and_leaves_16_unexplained(judgements):
+def test_only_the_gain_at_16_bits_does_not_follow_from_the_counts(judgements):
     at_12, at_16 = (judgements[f"lfbs25/s5.3/lut{bits}/speedup_vs_itfbs"] for bits in (12, 16))
     assert (at_12.verdict, at_12.ours.basis) == ("reproduced", "computed")
     assert (at_16.verdict, at_16.ours.basis) == ("differs", "extrapolated")
-    assert at_16.cause == "unexplained"
+    assert at_16.cause == "paper"
+
+
+def test_the_baseline_of_a_printed_gain_has_a_tree_for_each_output(judgements):
+    # Four rotations against two. Sharing the first would leave three.
+    assert judgements["lfbs25/s5.3/lut8/speedup_vs_itfbs"].ours.value == pytest.approx(2, abs=0.1)
+
+
+def test_free_packings_differ_for_their_balance_of_costs(judgements):
+    gains = [j for id, j in judgements.items() if "_vs_tfbs" in id or id.endswith("_vs_baks")]
+    assert [(j.verdict, j.cause) for j in gains] == [("differs", "our kernel")] * 6
+
+
+@pytest.fixture(scope="module")
+def balance():
+    return find_papers()["lfbs25"].import_item("_balance")
+
+
+@pytest.fixture(scope="module")
+def base16():
+    paper = find_papers()["lfbs25"]
+    lab = Clock(paper, "quick", 1, None, lambda _: Gap("this machine", "Not measured."))
+    return paper.import_item("_timings").time_everything(lab, 16)
+
+
+def test_the_controls_quote_the_published_figures(balance):
+    def published(id):
+        return find_papers()["lfbs25"].published[f"lfbs25/s5.3/{id}"].value
+
+    assert {bits: published(f"lut{bits}/time") for bits in (8, 12)} == balance.PRINTED_SECONDS
+    ids = ("b16/prca_vs_baks", "lut12/speedup_vs_tfbs", "lut12/speedup_vs_itfbs")
+    assert list(balance.PRINTED_GAINS.values()) == [published(id) for id in ids]
+
+
+def test_digit_products_agree_with_the_formulas_of_table_3(balance, base16):
+    packings = 3 * 17
+    switches = 2 * packings * (15 + 7)
+    assert balance.work(base16, balance.Case("trace", 12)) == balance.Work(
+        rotations=(3 + packings) * 648 * 2 * 3, ring_switches=switches, products=0, samples=0
+    )
+    added = balance.work(base16, balance.Case("base-aware", 12)).samples
+    assert added == pytest.approx(packings * 16 * 2048 * 3 * 63 / 64)
+    assert balance.work(base16, balance.Case("lfbs", 12)).rotations == 3 * 648 * 2 * 4
+
+
+def test_only_8_bits_give_figure_2_the_price_that_180_implies(balance, base16):
+    case = balance.Case
+    price = balance.implied_sample_price(base16, (case("base-aware", 12), case("lfbs", 12)))
+    gains = [
+        balance.gain(base16, (case("base-aware", bits), case("trace", bits)), price)
+        for bits in (4, 8, 12, 16)
+    ]
+    assert [gain == pytest.approx(8.9, rel=0.25) for gain in gains] == [False, True, False, False]
+
+
+def test_the_printed_times_give_back_the_gains_at_their_own_widths(balance, base16):
+    assert balance.gain_from_printed_times(base16, 12) == pytest.approx(11.7)
+    assert balance.gain_from_printed_times(base16, 8) == pytest.approx(1.5, abs=0.05)
+
+
+def test_the_paper_is_not_blamed_for_a_gain_that_its_counts_allow(balance, base16):
+    excluded = balance.excess_reason(base16, 16).control.estimates
+    assert 50 < excluded.low < 0.75 * 96
 
 
 def test_the_sizes_from_which_a_gadget_was_inferred_say_so(judgements):
