@@ -11,8 +11,8 @@ RGSW_SET = "set4"
 CONTROL_SET = "set2"
 """The set on which the largest gain for one table is also timed on SPQLIOS."""
 
-# Enough tables to take about as long as the set-up. With fewer, its jitter would hide them.
-_REPEATS = {"mvfb": 1025, "rgsw_bootstrap": 1025, "ubr_u2": 5, "ubr_u4": 13, "ubr_u8": 101}
+# Enough tables to take as long as the set-up or more. With fewer, its jitter would hide them.
+_REPEATS = {"mvfb": 1025, "rgsw_bootstrap": 1025, "ubr_u2": 5, "ubr_u4": 13, "ubr_u8": 301}
 
 PROTOCOL = (
     "A method is timed with one table, and with that table's work repeated 5 to 1,025 times. The "
@@ -73,10 +73,6 @@ def contenders(lab: Lab, name: str, method: str) -> dict[Label, Measurement]:
     }
 
 
-def rounds(lab: Lab) -> int:
-    return lab.by_scale(smoke=1, quick=9, full=101)
-
-
 def time_set(lab: Lab, name: str) -> tuple[dict[Label, Value], dict[Label, Value]]:
     """Every method on one set, and on `CONTROL_SET` the two that are also timed on SPQLIOS."""
     everyone: dict[Label, Measurement] = {}
@@ -84,4 +80,4 @@ def time_set(lab: Lab, name: str) -> tuple[dict[Label, Value], dict[Label, Value
         everyone |= contenders(lab, name, method)
     controlled = ("fbs", f"ubr_u{UNFOLDINGS[-1]}") if name == CONTROL_SET else ()
     only = [label for label in everyone if label[1] in controlled]
-    return time_with_spqlios(lab, everyone, rounds(lab), only)
+    return time_with_spqlios(lab, everyone, lab.by_scale(smoke=1, quick=9, full=101), only)

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from toruslab.experiment import Lab, Measurement, Value, combine, time_with_spqlios
+from toruslab.experiment import Lab, Measurement, Reason, Value, combine, time_with_spqlios
 
+from ._printed import composed_microseconds
 from ._storages import SEEDED, set4
 from ._sums import Sums
 
@@ -79,16 +80,22 @@ class Procedures:
         times = (self.seconds[row, "memory"] for row in rows)
         return combine(ratio, sums.seconds("memory", singly=True), gain, *times).extrapolated()
 
+    def balance_reason(self, slow: str, fast: str, storage: str) -> Reason:
+        """The same ratio at the authors' costs. Neither row may be the switch, an input."""
+        top = composed_microseconds(self.measurements[slow, "memory"], "memory")
+        ratio = top / composed_microseconds(self.measurements[fast, storage], storage)
+        text = (
+            "Our rotations and switches have other costs than the authors'. Our counts of them, at "
+            f"the paper's own times for one of each, give {ratio:.2f}."
+        )
+        return Reason("our kernel", text, Value.of(ratio))
+
     def _count(self, row: str, operation: str) -> float:
         return self.measurements[row, "memory"].build().cost.operations.get(operation, 0)
 
 
 def measurement(lab: Lab, row: str, storage: str) -> Measurement:
     return Measurement(ROWS[row].technique, set4(lab, storage, ROWS[row].changes))
-
-
-def _rounds(lab: Lab) -> int:
-    return lab.by_scale(smoke=1, quick=12, full=101)
 
 
 def time_private_switch(lab: Lab) -> dict[tuple[str, str], Value]:
@@ -108,7 +115,8 @@ def time_procedures(lab: Lab) -> Procedures:
         (_WITH_BOTH_KEYS, ("memory",)),
     ):
         contenders = {(row, s): measurements[row, s] for row in rows for s in storages}
-        ours, control = time_with_spqlios(lab, contenders, _rounds(lab))
-        seconds |= ours
+        seconds |= lab.time(contenders, lab.by_scale(smoke=1, quick=25, full=101))
+        # The control is slower and is not judged, so it gets fewer rounds.
+        _, control = time_with_spqlios(lab, contenders, lab.by_scale(smoke=1, quick=6, full=31))
         on_spqlios |= control
     return Procedures(measurements, seconds, on_spqlios)

@@ -1,14 +1,16 @@
 """Figure 1's measurement, which the prose and table 4's explanations share."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from toruslab.experiment import Lab, Reason, Value
+from toruslab.experiment import Lab, Reason, Scatter, Value, smallest
 from toruslab.experiment.lab import Metrics
 
 from ._storages import GENERATORS, set4
 from ._sum_timing import time_sums
 
 UNFOLDINGS = (2, 4)
+_ONE_PASS = 4
 
 PROTOCOL = (
     "One sum goes round and round some ring samples of set 4, by the code of our key switches. "
@@ -45,8 +47,31 @@ def loop_reason(singly: Value) -> Reason:
     return Reason("our kernel", text, singly)
 
 
+def between_loops_reason(ours: Value, singly: Value) -> Reason:
+    """Holds if the change of loop alone carries a gain from below the published one to above it."""
+    text = (
+        f"The loop decides this gain. The published one lies between the plain loop's {singly:.2f} "
+        f"and our {ours:.2f}."
+    )
+    return Reason("our kernel", text, Scatter(replace(singly, low=singly.high, high=ours.low)))
+
+
+def generator_reason(sums: Sums, storages: Sequence[str], gain: Value | float) -> Reason:
+    """Holds if these generators are too slow for `gain`, even with nothing to read."""
+    cached = smallest(sums.seconds(storage, _ONE_PASS) for storage in storages)
+    ceiling = sums.seconds("memory") / cached
+    text = (
+        f"The generator is too slow on this CPU. Even with its {_ONE_PASS} samples in the cache, a "
+        f"seeded sum is only {ceiling:.2f} times as fast as a whole one from memory."
+    )
+    return Reason("this machine", text, ceiling.below(gain))
+
+
 def time_sample_sums(lab: Lab) -> Sums:
-    counts = [1 << power for power in range(lab.by_scale(smoke=10, quick=14, full=16))]
+    powers = [1 << power for power in range(lab.by_scale(smoke=10, quick=14, full=16))]
+    # A cache holds the seeded samples and not the whole ones over only one octave, where the gain
+    # peaks. Steps of a whole octave could meet it only at its edge.
+    counts = sorted([*powers, *(3 * count // 2 for count in powers[5:-1])])
     set2 = lab.params("mosfhet24/set2")
     plain = int(set2["lwe.dimension"]) * (int(set2["ring.rank"]) + 1) * int(set2["rotation.levels"])
     key_samples = [plain, *((plain << u) // u for u in UNFOLDINGS)]

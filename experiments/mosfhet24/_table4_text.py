@@ -29,7 +29,11 @@ def _add_sums(table: Table, lab: Lab) -> None:
         id=f"{ID}/s0/seed_expansion/speedup",
         protocol=f"The largest in figure 1. {_sums.PROTOCOL}",
         departures=[_sums.GROUP_DEPARTURE, AES_DEPARTURE],
-        reasons=[_sums.loop_reason(singly)],
+        reasons=[
+            _sums.loop_reason(singly),
+            _sums.between_loops_reason(best, singly),
+            _sums.generator_reason(sums, SEEDED, metrics["bytes/memory"] / metrics["bytes/vaes"]),
+        ],
     )
     slowdown = metrics["slowdown/shake256"]
     table.add(
@@ -65,16 +69,17 @@ def _add_sums(table: Table, lab: Lab) -> None:
 
 
 def _cache_reason(sums: _sums.Sums) -> Reason:
-    """A larger key cannot be slower where the plain one misses every cache already."""
-    plain, longest = sums.seconds("memory", sums.plain_key_samples), sums.seconds("memory")
-    fewer = max(count for count in sums.counts if 4 * count <= sums.plain_key_samples)
-    cached = sums.seconds("memory", fewer)
+    """The control is the slowdown that there would be if the last cache held the plain key."""
+    samples = sums.plain_key_samples
+    fewer = max(count for count in sums.counts if 8 * count <= samples)
+    plain, unfolded, cached = (sums.seconds("memory", n) for n in (samples, 2 * samples, fewer))
     text = (
-        f"Here even the plain key's {sums.plain_key_samples:,} samples come from memory, so more "
-        f"cannot be slower: an addition takes {plain / longest:.0%} of its time in the "
-        f"longest sum. That is {longest / cached:.2f} times its time among {fewer} samples."
+        f"Here even the plain key's {samples:,} samples overflow the caches: an addition takes "
+        f"{plain / cached:.2f} times as long as among {fewer}. Over that cached sum, the slowdown "
+        f"for u = 2 is {unfolded / cached:.2f}."
     )
-    return Reason("this machine", text, plain.within(0.15, of=longest) & longest.above(cached))
+    overflows = plain.above(cached)
+    return Reason("this machine", text, unfolded / cached if overflows.holds else overflows)
 
 
 def _add_sizes(table: Table, lab: Lab) -> None:
@@ -132,6 +137,6 @@ def _add_combinations(table: Table, lab: Lab) -> None:
             control,
             id=f"{ID}/s5.4/{name}/speedup",
             protocol=protocol,
-            reasons=[_sums.loop_reason(singly)],
+            reasons=[_sums.loop_reason(singly), timed.balance_reason(slowest[0], *fastest)],
         )
         table.add(row, "Value in the plain loop", singly, "x", protocol=_sums.SINGLY_PROTOCOL)

@@ -1,6 +1,7 @@
 """The numbers in the prose that follow from tables 3 and 5."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 from toruslab.experiment import (
     Lab,
@@ -15,6 +16,7 @@ from toruslab.experiment import (
 
 from . import _multi_value, _transforms
 from ._multi_value import CONTROL_SET, RGSW_SET, SETS, UNFOLDINGS, Label, Phases, unfolded
+from ._printed import printed_phases, table5_reasons
 from ._transforms import OURS, SPQLIOS
 
 ID = "mosfhet24"
@@ -81,20 +83,21 @@ def _add_break_even(table: Table, lab: Lab) -> None:
     contenders = _multi_value.contenders(lab, RGSW_SET, "rgsw_bootstrap")
     for name in names:
         contenders |= _multi_value.contenders(lab, name, BREAK_EVEN_METHOD)
-    ours, control = time_with_spqlios(lab, contenders, _multi_value.rounds(lab))
+    ours, control = time_with_spqlios(lab, contenders)
 
-    def break_even(seconds: Mapping[Label, Value], name: str) -> Value:
-        rgsw = Phases.of(seconds, RGSW_SET, "rgsw_bootstrap")
-        shared = Phases.of(seconds, name, BREAK_EVEN_METHOD)
+    def break_even(phases: Callable[[str, str], Phases], name: str) -> Value:
+        rgsw, shared = phases(RGSW_SET, "rgsw_bootstrap"), phases(name, BREAK_EVEN_METHOD)
         return (rgsw.setup - shared.setup) / (shared.table - rgsw.table)
 
     for name in names:
+        here, on_spqlios = (break_even(partial(Phases.of, t), name) for t in (ours, control))
+        unrounded = break_even(printed_phases, name)
         add_ratio(
             table,
             f"Tables from which the RGSW bootstrap beats u = 4 on set {name[-1]}",
             "Value",
-            break_even(ours, name),
-            break_even(control, name),
+            here,
+            on_spqlios,
             "count",
             id=f"{ID}/s5.5/{BREAK_EVEN_METHOD}_{name}/break_even",
             protocol=(
@@ -102,6 +105,7 @@ def _add_break_even(table: Table, lab: Lab) -> None:
                 f"bootstrap is on set 4. {_multi_value.PROTOCOL}"
             ),
             departures=[_multi_value.SUM_DEPARTURE],
+            reasons=table5_reasons(here, on_spqlios, unrounded),
         )
 
 
@@ -111,18 +115,22 @@ def _add_tree(table: Table, lab: Lab) -> None:
         return Phases.of(seconds, name, "fbs").table / shared.table
 
     timed = {name: _multi_value.time_set(lab, name) for name in SETS}
+    best = largest(gain(timed[name][0], name, u) for name in SETS for u in UNFOLDINGS)
+    on_spqlios = gain(timed[CONTROL_SET][1], CONTROL_SET, UNFOLDINGS[-1])
+    unrounded = printed_phases("set4", "fbs").table / printed_phases("set4", "ubr_u8").table
     add_ratio(
         table,
         "A tree over the unfolded rotation: gain for one table",
         "Value",
-        largest(gain(timed[name][0], name, u) for name in SETS for u in UNFOLDINGS),
-        gain(timed[CONTROL_SET][1], CONTROL_SET, UNFOLDINGS[-1]),
+        best,
+        on_spqlios,
         id=f"{ID}/s6/tree_with_ubr/speedup",
         protocol=(
             "The largest ratio in table 5 of a whole bootstrap to an unfolded table, which is what "
             "a tree tends to as it grows. On SPQLIOS it is that of u = 8 on set 2."
         ),
         caveat="It leaves out the set-up and the packing. The next row times a whole tree.",
+        reasons=table5_reasons(best, on_spqlios, unrounded),
     )
 
     changes: dict[str, int | str] = {

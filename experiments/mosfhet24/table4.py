@@ -4,7 +4,13 @@ from toruslab.experiment import Lab, Table, add_ratio
 
 from ._procedures import PROTOCOL, ROWS, STORAGES, SWITCH, time_procedures
 from ._storages import AES_DEPARTURE, LABELS, SEEDED
-from ._sums import SINGLY_PROTOCOL, loop_reason, time_sample_sums
+from ._sums import (
+    SINGLY_PROTOCOL,
+    between_loops_reason,
+    generator_reason,
+    loop_reason,
+    time_sample_sums,
+)
 
 ID = "mosfhet24/t4"
 
@@ -34,8 +40,13 @@ def build(lab: Lab) -> Table:
                 singly = timed.ratio_singly(name, name, storage, sums)
                 reasons.append(loop_reason(singly))
             if name == SWITCH:
+                reasons += [
+                    between_loops_reason(ours, singly),
+                    generator_reason(sums, [storage], 1),
+                ]
                 table.add(row.label, column, ours, "x", id=id, reasons=reasons)
             else:
+                reasons.append(timed.balance_reason(name, name, storage))
                 control = timed.on_spqlios[name, "memory"] / timed.on_spqlios[name, storage]
                 add_ratio(table, row.label, column, ours, control, id=id, reasons=reasons)
             if timed.switches(name):

@@ -119,3 +119,69 @@ def test_the_papers_loop_changes_only_the_time_in_switches():
         ("fdfb_ks21", "private_ks", "memory", 100 / 20),
     ):
         assert timed.ratio_singly(slow, fast, storage, sums).value == pytest.approx(expected)
+
+
+def helper(name):
+    return find_papers()["mosfhet24"].import_item(name)
+
+
+def test_the_controls_quote_the_published_times():
+    def published(id):
+        return find_papers()["mosfhet24"].published[f"mosfhet24/{id}"].value
+
+    printed = helper("_printed")
+    for storage, time in printed.SWITCH_MICROSECONDS.items():
+        assert time == published(f"t4/private_ks/{storage}")
+    for (name, method), times in printed.PHASE_MICROSECONDS.items():
+        assert times == tuple(published(f"t5/{method}/{name}/{leaf}") for leaf in ("setup", "lut"))
+
+
+def test_our_counts_at_the_authors_costs_give_every_ratio_but_the_switchs_own(judged):
+    composed = {
+        cell.id: reason.control.value / item.published[cell.id].value
+        for item in (judged["table4"], judged["text"])
+        for cell in item.item.table.cells
+        for reason in cell.reasons
+        if "Our counts" in reason.text
+    }
+    assert len(composed) == 18
+    assert not any("private_ks" in id for id in composed)
+    # The counts leave out FDFB-C's LWE key switch, for which the paper prints no time.
+    assert composed.pop("mosfhet24/s5.4/fdfb/speedup") == pytest.approx(1, abs=0.2)
+    assert list(composed.values()) == pytest.approx([1] * 17, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("ours", "on_spqlios", "causes"),
+    [(19, 30, ["paper"]), (10, 19, ["our kernel"]), (10, 12, [])],
+)
+def test_a_rounded_figure_is_explained_only_near_table_5s(ours, on_spqlios, causes):
+    reasons = helper("_printed").table5_reasons(*map(Value.of, (ours, on_spqlios, 21)))
+    assert [reason.cause for reason in reasons if reason.control.holds] == causes
+
+
+def test_the_loops_explain_only_a_gain_between_their_intervals():
+    reason = helper("_sums").between_loops_reason(Value(2.9, 2.6, 3.1), Value(1.5, 1.4, 1.7))
+    assert (reason.control.estimates.low, reason.control.estimates.high) == (1.7, 2.6)
+
+
+def made_up_sums(seconds):
+    metrics = {name: Value.of(time) for name, time in seconds.items()}
+    return helper("_sums").Sums([4, 128, 8192], 1488, metrics)
+
+
+@pytest.mark.parametrize(("expanding", "blamed"), [(3, True), (1, False)])
+def test_the_generator_is_blamed_only_if_memory_is_faster(expanding, blamed):
+    sums = made_up_sums({"memory/8192": 2, "vaes/4": expanding})
+    assert helper("_sums").generator_reason(sums, ["vaes"], 1).control.holds == blamed
+
+
+def test_the_cache_is_blamed_only_if_the_plain_key_overflows_it():
+    overflowing, fitting = (
+        helper("_table4_text")._cache_reason(
+            made_up_sums({"memory/128": 1, "memory/1488": plain, "memory/2976": 2})
+        )
+        for plain in (1.9, 1)
+    )
+    assert overflowing.control.value == 2
+    assert not fitting.control.holds
