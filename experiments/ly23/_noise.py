@@ -24,7 +24,7 @@ NOISE_PROTOCOL = (
 
 # FDFB's error is one number times the table's digits, so a trial gives only about one sample of
 # it. Where the key switch makes that number, the control variate is of no help.
-_FDFB_SHARES = {"I1": 6, "I2": 4, "I3": 3, "II": 1.5, "III1": 3, "IV": 1.5}
+_FDFB_SHARES = {"I1": 6, "I2": 6, "I3": 14, "II": 1.5, "III1": 3, "IV": 1.5}
 _OVERHEAD_BYTES = 768 << 20
 _KEYGEN_BYTES_PER_SECOND = 200e6
 

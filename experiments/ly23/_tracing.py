@@ -1,7 +1,6 @@
 """The measurements that need the secret key. They run in jobs, through `lab.compute`."""
 
 import math
-import statistics
 from collections.abc import Callable, Mapping, Sequence
 
 from toruslab import _core, intervals
@@ -42,7 +41,7 @@ def trace_set(
     """
     keys = _keys(context)
     switch_errors = _core.modulus_switch_errors(params.checked(), keys, SWITCH_SAMPLES)
-    results: Results = {"modulus_switch": _mean_square(switch_errors)}
+    results: Results = {"modulus_switch": intervals.mean_square_of(switch_errors)}
     first = 0
     for case, share in shares.items():
         name, function = case.split("/")
@@ -123,7 +122,7 @@ def evaluate_functions(
                 outputs = method.evaluate(keys, inputs, threads=context.threads)
                 pairs = zip(inputs, outputs, strict=True)
                 errors = [math.remainder(output - function(x), 1) for x, output in pairs]
-                results[f"{name}/{label}/{extension}"] = _mean_square(errors)
+                results[f"{name}/{label}/{extension}"] = intervals.mean_square_of(errors)
     return results
 
 
@@ -155,8 +154,3 @@ def _without_empty_levels(params: ParameterSet) -> ParameterSet:
     return params.with_settings(
         {"multiplexer.levels": min(levels, int(params["multiplexer.levels"]))}
     )
-
-
-def _mean_square(errors: Sequence[float]) -> Estimate:
-    moments = (statistics.fmean(error**power for error in errors) for power in (2, 4))
-    return intervals.mean_square(len(errors), *moments)
