@@ -594,8 +594,6 @@ class NttTimer:
 
 class BfvCiphertext:
     @property
-    def plain_modulus(self) -> int: ...
-    @property
     def depth(self) -> int: ...
     @property
     def predicted_budget(self) -> float:

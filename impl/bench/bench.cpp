@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "probes/timer.h"
 #include "toruslab/techniques/registry.h"
-#include "toruslab/techniques/timer.h"
 
 namespace toruslab {
 namespace {

@@ -17,7 +17,7 @@ set_target_properties(toruslab PROPERTIES DEFINE_SYMBOL "" INSTALL_RPATH_USE_LIN
 get_target_property(library_type toruslab TYPE)
 configure_package_config_file(cmake/toruslab-config.cmake.in toruslab-config.cmake
                               INSTALL_DESTINATION "${package}")
-write_basic_package_version_file(toruslab-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(toruslab-config-version.cmake COMPATIBILITY AnyNewerVersion)
 
 install(TARGETS toruslab EXPORT toruslab-targets LIBRARY DESTINATION "${libraries}"
         ARCHIVE DESTINATION "${libraries}" INCLUDES DESTINATION "${headers}")

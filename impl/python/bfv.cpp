@@ -1,16 +1,10 @@
-// BFV, its round trip and the NTT's timer in `toruslab._core`. Their documentation is in
-// `_core.pyi`.
-#include <nanobind/stl/map.h>
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/vector.h>
+// BFV and its round trip in `toruslab._core`. Their documentation is in `_core.pyi`.
 
 #include <atomic>
 #include <mutex>
 
 #include "bindings.h"
-#include "toruslab/techniques/bfv_trials.h"
-#include "toruslab/techniques/ntt_timer.h"
+#include "probes/bfv_trials.h"
 
 namespace toruslab {
 
@@ -70,7 +64,7 @@ void bind_bfv_arithmetic(nanobind::module_& m) {
   using Words = std::vector<Word>;
 
   nanobind::class_<BfvCiphertext>(m, "BfvCiphertext")
-      .def_ro("plain_modulus", &BfvCiphertext::plain_modulus)
+
       .def_ro("depth", &BfvCiphertext::depth)
       .def_prop_ro("predicted_budget", &BfvCiphertext::predicted_budget);
 
@@ -175,18 +169,8 @@ void bind_bfv_trials(nanobind::module_& m) {
 }  // namespace
 
 void bind_bfv(nanobind::module_& m) {
-  using nanobind::arg;
   bind_bfv_arithmetic(m);
   bind_bfv_trials(m);
-  nanobind::class_<NttTimer>(m, "NttTimer")
-      .def(
-          "__init__",
-          [](NttTimer* self, int bits, std::size_t degree, const std::string& kernel) {
-            new (self) NttTimer(bits, degree, Kernel::named(kernel));
-          },
-          arg("modulus_bits"), arg("degree"), arg("kernel"))
-      .def_prop_ro("prime", &NttTimer::prime)
-      .def("run", &NttTimer::run, arg("backward"), arg("min_seconds"), WithoutGil());
 }
 
 }  // namespace toruslab

@@ -2,6 +2,12 @@
 #pragma once
 
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
 
 #include "toruslab/support/interrupt.h"
 #include "toruslab/techniques/registry.h"
@@ -36,7 +42,17 @@ struct BoundTechnique {
   std::shared_ptr<const Technique> technique;
 };
 
-void bind_objects(nanobind::module_& m);
+/// Without a name, the best.
+Kernel kernel_named(const std::optional<std::string>& name);
+std::vector<KeySize> sizes_of(const KeyRecipes& recipes);
+
+void bind_parameters_and_keys(nanobind::module_& m);
+void bind_techniques(nanobind::module_& m);
+void bind_probes(nanobind::module_& m);
+void bind_refusals();
+void bind_rings(nanobind::module_& m);
+void bind_encryption(nanobind::module_& m);
+void bind_noise(nanobind::module_& m);
 void bind_operations(nanobind::module_& m);
 void bind_plugins(nanobind::module_& m);
 void bind_seeded_keys(nanobind::module_& m);

@@ -2,12 +2,6 @@
 #pragma once
 
 #include <nanobind/ndarray.h>
-#include <nanobind/stl/map.h>
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/variant.h>
-#include <nanobind/stl/vector.h>
 
 #include <algorithm>
 #include <mutex>
@@ -22,6 +16,8 @@ using ArrayView = nanobind::ndarray<const T, nanobind::ndim<Dimensions>, nanobin
 template <class T>
 using NewArray = nanobind::ndarray<nanobind::numpy, T>;
 
+using WordView = ArrayView<Word, 1>;
+
 /// Rows of words: one an LWE ciphertext, or one a polynomial of a ring ciphertext.
 using Rows = std::pair<Ring, ArrayView<Word, 2>>;
 using NewRows = std::pair<Ring, NewArray<Word>>;
@@ -35,12 +31,23 @@ NewArray<T> to_array(std::vector<T> values, std::initializer_list<std::size_t> s
   return {owned.release()->data(), shape, owner};
 }
 
+template <class Range, class Function>
+auto mapped(const Range& values, const Function& function) {
+  std::vector<std::decay_t<decltype(function(values[0]))>> results(values.size());
+  std::ranges::transform(values, results.begin(), function);
+  return to_array(std::move(results), {values.size()});
+}
+
 /// These throw ParameterError for an empty row, or for a word that is not in the ring.
+std::vector<Word> elements_from(const Ring& ring, const WordView& words);
 Ciphertexts lwes_from(const Rows& rows);
 RlweCiphertext rlwe_from(const Rows& rows);
 /// @throws ParameterError unless there are ciphertexts, all of one ring and dimension.
 NewRows to_rows(std::span<const LweCiphertext> ciphertexts);
 NewRows to_rows(const RlweCiphertext& ciphertext);
+
+/// @throws ParameterError unless it has the ring and the dimension of that key.
+void require_under(const LweCiphertext& ciphertext, const Parameters& set, KeyKind key);
 
 /// Runs `operation` on runs of `length` inputs, and joins the outputs.
 template <class Operation>

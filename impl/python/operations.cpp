@@ -174,14 +174,11 @@ void bind_bootstraps(nb::module_& m) {
   });
   m.def("technique_apply", [](Bound self, const Rows& rows, BoundContext& context) {
     const Technique& technique = *self.technique;
-    const Parameters& set = technique.parameters();
     const Encoding encoding = technique.input();
-    const bool lwe = encoding.key == KeyKind::kLwe;
     const Ciphertexts inputs = lwes_from(rows);
     require_size("the number of input digits", inputs.size(),
                  round_up(inputs.size(), encoding.digits));
-    inputs.at(0).require(lwe ? set.lwe_ring() : set.ring(),
-                         lwe ? set.lwe_key().dimension : set.ring_key().dimension());
+    require_under(inputs.at(0), technique.parameters(), encoding.key);
     return to_rows(context.run([&](Context& own) {
       return in_runs(inputs, encoding.digits * technique.batch_size(),
                      [&](auto run) { return technique.evaluate({run.begin(), run.end()}, own); });

@@ -62,9 +62,7 @@ class Bridge {
       return lwes_from(nb::cast<Rows>(self.attr("apply")(to_rows(inputs), loan.object())));
     });
     require_size("the number of outputs", outputs.size(), count);
-    const bool lwe = key == KeyKind::kLwe;
-    outputs.at(0).require(lwe ? set.lwe_ring() : set.ring(),
-                          lwe ? set.lwe_key().dimension : set.ring_key().dimension());
+    require_under(outputs.at(0), set, key);
     return outputs;
   }
 

@@ -1,15 +1,9 @@
 // What `toruslab.compare` asks of the library.
-#include <nanobind/stl/map.h>
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/variant.h>
-#include <nanobind/stl/vector.h>
 
 #include <algorithm>
 
 #include "bindings.h"
-#include "toruslab/techniques/assessor.h"
+#include "probes/assessor.h"
 
 namespace toruslab {
 

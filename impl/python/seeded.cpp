@@ -1,10 +1,9 @@
 // Generators and sums of seeded samples in `toruslab._core`. Their documentation is in `_core.pyi`.
-#include <nanobind/stl/string.h>
 
 #include <algorithm>
 
 #include "bindings.h"
-#include "toruslab/techniques/sample_sum.h"
+#include "probes/addition_timer.h"
 
 namespace toruslab {
 

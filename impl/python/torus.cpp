@@ -3,8 +3,8 @@
 #include <nanobind/stl/function.h>
 
 #include "objects.h"
+#include "probes/torus_trials.h"
 #include "toruslab/lut/full_domain.h"
-#include "toruslab/techniques/torus_trials.h"
 
 namespace toruslab {
 

@@ -1,11 +1,10 @@
-// The timer of single transforms.
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/string.h>
+// The timers of single transforms.
 
 #include <mutex>
 
 #include "bindings.h"
-#include "toruslab/techniques/transform_timer.h"
+#include "probes/ntt_timer.h"
+#include "probes/transform_timer.h"
 
 namespace toruslab {
 
@@ -38,7 +37,7 @@ void bind_transforms(nanobind::module_& m) {
              int torus_bits, const std::optional<std::string>& kernel, bool own_wrapper) {
             new (self) BoundTransformTimer(
                 {Ring::torus(torus_bits), degree, transform_named(transform), 2},
-                kernel ? Kernel::named(*kernel) : Kernel::best(), own_wrapper);
+                kernel_named(kernel), own_wrapper);
           },
           arg("transform"), arg("degree"), nanobind::kw_only(), arg("torus_bits") = 64,
           arg("kernel") = nanobind::none(), arg("own_wrapper") = false)
@@ -49,6 +48,15 @@ void bind_transforms(nanobind::module_& m) {
             return self.timer.run(operation_named(operation), min_seconds);
           },
           arg("operation"), arg("min_seconds"), WithoutGil());
+  nanobind::class_<NttTimer>(m, "NttTimer")
+      .def(
+          "__init__",
+          [](NttTimer* self, int bits, std::size_t degree, const std::string& kernel) {
+            new (self) NttTimer(bits, degree, Kernel::named(kernel));
+          },
+          arg("modulus_bits"), arg("degree"), arg("kernel"))
+      .def_prop_ro("prime", &NttTimer::prime)
+      .def("run", &NttTimer::run, arg("backward"), arg("min_seconds"), WithoutGil());
 }
 
 }  // namespace toruslab

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "math/modular.h"
+#include "probes/bfv_trials.h"
 #include "support.h"
 #include "toruslab/bfv/polynomials.h"
-#include "toruslab/techniques/bfv_trials.h"
 
 namespace toruslab::test {
 namespace {

@@ -2,9 +2,9 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "probes/timer.h"
 #include "support.h"
 #include "toruslab/circuits/gates.h"
-#include "toruslab/techniques/timer.h"
 
 namespace toruslab::test {
 namespace {

@@ -1,4 +1,5 @@
 // The extension of a rotation: ly23, section 3.3.
+#include "large_ring.h"
 #include "support.h"
 #include "toruslab/scheme/rgsw.h"
 
@@ -14,32 +15,22 @@ Settings extended(int extension, Settings changes = {}) {
 /// an exact one in the large ring.
 RlweCiphertext rotate_in_the_large_ring(const Parameters& set, KeyStore& keys,
                                         const RlweCiphertext& table, const SwitchedLwe& input) {
-  const auto rotation = registry().steps(set).rotation;
-  const ProductSpec small = set.product("rotation");
-  const ProductSpec large{table.degree(), small.rank, small.gadget, TransformKind::kSplit};
-  const auto product = ExternalProduct::generic(large, Kernel::best());
-  const std::string identity = rotation->keys().front().size.identity;
-  const Seed seed = keys.seed().derive(identity.substr(0, identity.rfind('[')));
+  const LargeRing large(set, keys);
+  const ExternalProduct& product = large.product();
 
   RlweCiphertext result(set.ring(), table.degree(), table.rank());
   result.add_rotated(table, -std::int64_t{input.body});
-  Buffer accumulator(product->accumulator_bytes());
-  Buffer sample(large.key_bytes());
+  Buffer accumulator(product.accumulator_bytes());
+  Buffer sample(large.spec().key_bytes());
   Workspace scratch;
-  product->load(result.words(), accumulator.data());
+  product.load(result.words(), accumulator.data());
   for (std::size_t i = 0; i < input.mask.size(); ++i) {
-    std::vector<Word> rows(small.rows() * small.ciphertext_words());
-    Randomness randomness(seed, i);
-    encrypt_rgsw(rows, keys.ring_key(set.ring_key()), small.gadget,
-                 {keys.lwe_key(set.lwe_key()).coefficients()[i]}, set.ring_stddev(), randomness,
-                 scratch);
-    std::vector<Word> padded(rows.size() * rotation->parts());
-    for (std::size_t j = 0; j < rows.size(); ++j) padded[j * rotation->parts()] = rows[j];
-    product->store_key(padded, sample.data(), scratch);
-    product->select(accumulator.data(), accumulator.data(), accumulator.data(), input.mask[i],
-                    sample.data(), {}, scratch);
+    product.store_key(large.sample(i, keys.lwe_key(set.lwe_key()).coefficients()[i]), sample.data(),
+                      scratch);
+    product.select(accumulator.data(), accumulator.data(), accumulator.data(), input.mask[i],
+                   sample.data(), {}, scratch);
   }
-  product->unload(accumulator.data(), result.words());
+  product.unload(accumulator.data(), result.words());
   return result;
 }
 

@@ -6,9 +6,9 @@
 #include <numbers>
 #include <numeric>
 
+#include "probes/torus_trials.h"
 #include "support.h"
 #include "toruslab/lut/public_mux.h"
-#include "toruslab/techniques/torus_trials.h"
 
 namespace toruslab::test {
 namespace {

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "math/modular.h"
+#include "probes/ntt_timer.h"
 #include "support.h"
 
 namespace toruslab::test {
@@ -132,6 +133,15 @@ TEST(Ntt, AModulusWithoutARootIsRefusedWithTheNearestThatWorks) {
     const Word degree = (Word{1} << std::countr_zero(spec.ring.modulus() - 1)) / 2;
     EXPECT_TRUE(refused([&] { Transform::make(spec, Kernel::best()); },
                         {"no_ntt_prime", concat("works is ", degree, ".")}));
+  }
+}
+
+TEST(NttTimer, RefusesARoundThatWouldNotEnd) {
+  const NttTimer timer(27, 256, Kernel::best());
+  for (const double seconds : {-1.0, 3601.0, std::numeric_limits<double>::infinity(),
+                               std::numeric_limits<double>::quiet_NaN()}) {
+    EXPECT_TRUE(refused([&] { static_cast<void>(timer.run(false, seconds)); },
+                        {"out_of_range", "0 to 3600"}));
   }
 }
 

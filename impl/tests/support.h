@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "eight_lanes.h"
+#include "probes/trials.h"
 #include "toruslab/techniques/registry.h"
-#include "toruslab/techniques/trials.h"
 
 namespace toruslab::test {
 

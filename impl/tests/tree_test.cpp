@@ -3,8 +3,8 @@
 #include <bit>
 #include <cmath>
 
+#include "probes/selection_trials.h"
 #include "support.h"
-#include "toruslab/techniques/selection_trials.h"
 
 namespace toruslab::test {
 namespace {
@@ -217,11 +217,42 @@ TEST(MultiExtract, NoiseMatchesModel) {
   }
 }
 
+TEST(Extraction, IsInTheCostOfEveryTechniqueThatRunsIt) {
+  const std::vector<std::pair<std::string, Settings>> cases = {
+      {"tree", {{"table.input_bits", 10}}},
+      {"tree", {{"tree.prune", false}}},
+      {"tree", {{"multivalue.spread", true}}},
+      {"multi-value", {{"table.output_bits", 6}, {"multivalue.repeats", 3}}},
+      {"multi-extract", {}},
+      {"int-add", {{"integer.bits", 5}}}};
+  for (const auto& [name, changes] : cases) {
+    SCOPED_TRACE(name + describe(changes));
+    const auto technique = tiny_technique(name, for_trees(changes));
+    KeyStore keys(Seed::from_number(1));
+    const auto ran = static_cast<double>(count_operations(*technique, keys).at("extractions"));
+    EXPECT_GT(ran, 0);
+    EXPECT_EQ(technique->cost().operations["extractions"], ran);
+    EXPECT_EQ(technique->cost().operations["extracted_words"], ran * 257);
+  }
+  EXPECT_EQ(count_of("extractions", {{"tree.multi_value", false}}, default_table(64)), 0);
+}
+
 TEST(MultiExtract, GrowsLinearlyOnlyWithIndependentNoise) {
   const Steps steps = registry().steps(tiny_parameters());
   const Extraction times_eight = Extraction::scaled(8);
   EXPECT_DOUBLE_EQ(times_eight.noise({.independent = 1}, *steps.rotation).variance(), 8);
   EXPECT_NEAR(times_eight.noise({.drift = 1}, *steps.rotation).variance(), 64, 0.1);
+}
+
+TEST(SubgaussianRotation, CostsTwiceTheWorkOnTheSameKey) {
+  Cost plain = tiny_technique("pbs")->cost();
+  Cost twice = tiny_technique("pbs", {{"rotation.method", "subgaussian"}})->cost();
+  for (const char* operation : {"external_products", "transforms", "pointwise_products"}) {
+    EXPECT_EQ(twice.operations[operation], 2 * plain.operations[operation]) << operation;
+  }
+  EXPECT_EQ(twice.flops, 2 * plain.flops);
+  EXPECT_EQ(twice.operations["rotations"], 1);
+  EXPECT_EQ(twice.key_bytes_read, plain.key_bytes_read);
 }
 
 TEST(SubgaussianRotation, NoiseMatchesModel) {

@@ -1,6 +1,7 @@
 // The rotations `unfolded` and `automorphism`, and what shares an unfolded rotation.
 #include <algorithm>
 
+#include "large_ring.h"
 #include "support.h"
 #include "toruslab/lut/selector.h"
 #include "toruslab/scheme/rgsw.h"
@@ -38,47 +39,52 @@ LweCiphertext uniform_input(const Parameters& set, Rng& rng) {
 /// with zeros, and every product is in the large ring.
 RlweCiphertext unfold_as_printed(const Parameters& set, KeyStore& keys, const RlweCiphertext& table,
                                  const SwitchedLwe& input) {
-  const auto rotation = registry().steps(set).rotation;
-  const ProductSpec small = set.product("rotation");
-  const ProductSpec large{table.degree(), small.rank, small.gadget, TransformKind::kSplit};
-  const auto product = ExternalProduct::generic(large, Kernel::best());
-  const std::string identity = rotation->keys().front().size.identity;
-  const Seed seed = keys.seed().derive(identity.substr(0, identity.rfind('[')));
+  const LargeRing large(set, keys);
+  const ExternalProduct& product = large.product();
   const LweSecretKey& secret = keys.lwe_key(set.lwe_key());
   const bool omit_zero = set.flag("rotation.omit_zero");
 
   RlweCiphertext accumulator = 0 * table;
   accumulator.add_rotated(table, -std::int64_t{input.body});
-  Buffer stored(large.key_bytes());
+  Buffer stored(large.spec().key_bytes());
   Workspace scratch;
   std::size_t sample = 0;
   auto word = input.mask.begin();
   for (std::size_t first = 0; first < secret.dimension(); first += input.group) {
-    std::vector<Word> sum(large.rows() * large.ciphertext_words());
+    std::vector<Word> sum(large.spec().rows() * large.spec().ciphertext_words());
     const std::size_t bits = std::min(input.group, secret.dimension() - first);
     for (std::size_t value = omit_zero ? 1 : 0; value < 1U << bits; ++value) {
       bool spelt = true;
       for (std::size_t k = 0; k < bits; ++k)
         spelt = spelt && std::cmp_equal(secret.coefficients()[first + k], (value >> k) & 1U);
-      std::vector<Word> rows(small.rows() * small.ciphertext_words());
-      Randomness randomness(seed, sample++);
-      encrypt_rgsw(rows, keys.ring_key(set.ring_key()), small.gadget, {spelt ? 1 : 0},
-                   set.ring_stddev(), randomness, scratch);
-      std::vector<Word> padded(sum.size());
-      for (std::size_t j = 0; j < rows.size(); ++j) padded[j * rotation->parts()] = rows[j];
+      const std::vector<Word> padded = large.sample(sample++, spelt ? 1 : 0);
       const std::int64_t exponent = value == 0 ? 0 : *word++;
-      for (std::size_t i = 0; i * large.degree < sum.size(); ++i) {
-        add_rotated(set.ring(), slice(std::span(sum), i, large.degree),
-                    slice(std::span(padded), i, large.degree), exponent);
+      for (std::size_t i = 0; i * large.spec().degree < sum.size(); ++i) {
+        add_rotated(set.ring(), slice(std::span(sum), i, large.spec().degree),
+                    slice(std::span(padded), i, large.spec().degree), exponent);
       }
       if (omit_zero) add_scaled(set.ring(), sum, padded, -1);
     }
-    product->store_key(sum, stored.data(), scratch);
+    product.store_key(sum, stored.data(), scratch);
     RlweCiphertext next = (omit_zero ? 1 : 0) * accumulator;
-    add_product(next.words(), accumulator.words(), *product, stored.data(), set.ring(), scratch);
+    add_product(next.words(), accumulator.words(), product, stored.data(), set.ring(), scratch);
     accumulator = next;
   }
   return accumulator;
+}
+
+TEST(Unfolded, TheseRotationsCountWhatTheirCostSays) {
+  for (const Settings& changes : {unfolded_by(2), by_automorphisms()}) {
+    SCOPED_TRACE(describe(changes));
+    const auto technique =
+        tiny_technique("shared-rotation", with_defaults(changes, {{"table.output_bits", 6}}));
+    KeyStore keys(Seed::from_number(1));
+    Context::Counts counts = count_operations(*technique, keys);
+    EXPECT_EQ(counts["rotations"], 3);
+    for (const char* operation : {"rotations", "external_products"}) {
+      EXPECT_EQ(counts[operation], technique->cost().operations[operation]) << operation;
+    }
+  }
 }
 
 // On the 32-bit torus with small digits the FFT's error rounds away, so even the bits agree.

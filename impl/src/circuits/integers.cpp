@@ -208,7 +208,12 @@ class Addition final : public IntegerFunction {
         chain_(steps, format.log2_base, links()) {}
 
   [[nodiscard]] KeyRecipes keys() const override { return chain_.keys(); }
-  [[nodiscard]] Cost cost() const override { return chain_.cost(); }
+  [[nodiscard]] Cost cost() const override {
+    std::size_t terms = 0;
+    for (std::size_t place = 0; place < format_.digits(); ++place)
+      terms += Extraction::scaled(base_at(place)).terms();
+    return chain_.cost() + Extraction::cost(terms, bootstrap_.rotation());
+  }
 
   [[nodiscard]] Samples apply(Operand digits, Context& context) const override {
     const Operand x = operand(digits, 0, 2, format_);
@@ -219,7 +224,8 @@ class Addition final : public IntegerFunction {
     for (const Chain::Outcome& link : chain_.apply(terms, context)) {
       // The digit is the sum less base times the carry, and the table gave the carry less 1/2.
       const std::int64_t base = base_at(sum.size());
-      const LweCiphertext scaled = Extraction::scaled(base).apply(link.rotated, bootstrap_);
+      const LweCiphertext scaled =
+          Extraction::scaled(base).apply(link.rotated, bootstrap_, context);
       sum.push_back((link.sum - scaled).plus(-static_cast<double>(base) * encoding_.margin()));
     }
     return sum;

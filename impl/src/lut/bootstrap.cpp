@@ -96,9 +96,12 @@ void Bootstrap::rotate(std::span<RlweCiphertext> accumulators,
 }
 
 SwitchedLwe Bootstrap::switched(const LweCiphertext& input, double offset) const {
+  return switched(input, offset, rotation().log2_modulus());
+}
+
+SwitchedLwe Bootstrap::switched(const LweCiphertext& input, double offset, int log2_modulus) const {
   // Half a step less turns the body's rounding into a floor. Each boundary between slots is then
   // exactly where it is on the torus, and failures are as likely on either side.
-  const int log2_modulus = rotation().log2_modulus();
   return steps_.modulus_switch->apply(input, log2_modulus, offset - std::ldexp(0.5, -log2_modulus));
 }
 

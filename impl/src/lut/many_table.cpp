@@ -82,12 +82,10 @@ std::vector<LweCiphertext> ManyTables::apply(const LweCiphertext& input, RlweCip
 }
 
 SwitchedLwe ManyTables::switched(const LweCiphertext& input) const {
-  // As in `Bootstrap::rotate`, half a step less turns the body's rounding into a floor.
   const int coarser = coarser_bits();
   const int log2_modulus = bootstrap_.rotation().log2_modulus() - coarser;
-  SwitchedLwe exponents = bootstrap_.steps().modulus_switch->apply(
-      (std::int64_t{1} << options_.high_bits) * input, log2_modulus,
-      margin() - std::ldexp(0.5, -log2_modulus));
+  SwitchedLwe exponents =
+      bootstrap_.switched((std::int64_t{1} << options_.high_bits) * input, margin(), log2_modulus);
   exponents.log2_modulus += coarser;
   for (std::uint32_t& word : exponents.mask) word <<= coarser;
   exponents.body <<= coarser;

@@ -56,8 +56,9 @@ void Extraction::add_spread(std::int64_t position, std::int64_t weight) {
   for (std::int64_t i = 0; i < count; ++i) add(position - (count / 2) + i, weight < 0 ? -1 : 1);
 }
 
-LweCiphertext Extraction::apply(const RlweCiphertext& accumulator,
-                                const Bootstrap& bootstrap) const {
+LweCiphertext Extraction::apply(const RlweCiphertext& accumulator, const Bootstrap& bootstrap,
+                                Context& context) const {
+  context.count("extractions", terms());
   const auto size = static_cast<std::int64_t>(accumulator.degree());
   LweCiphertext sum(accumulator.ring(), bootstrap.rotation().ring_key().dimension());
   for (const auto [position, weight] : terms_) {
@@ -65,6 +66,12 @@ LweCiphertext Extraction::apply(const RlweCiphertext& accumulator,
     sum.add(bootstrap.extract(accumulator, index), position < 0 ? -weight : weight);
   }
   return sum;
+}
+
+Cost Extraction::cost(std::size_t terms, const Rotation& rotation) {
+  const auto words = static_cast<double>(rotation.ring_key().dimension() + 1);
+  return static_cast<double>(terms) *
+         Cost{.operations = {{"extractions", 1}, {"extracted_words", words}}};
 }
 
 Noise Extraction::noise(const Noise& noise, const Rotation& rotation) const {
@@ -123,8 +130,9 @@ Extraction MultiValueBootstrap::steps_of(std::span<const std::uint64_t> table) c
 }
 
 LweCiphertext MultiValueBootstrap::look_up(const RlweCiphertext& rotated,
-                                           std::span<const std::uint64_t> table) const {
-  LweCiphertext sum = steps_of(table).apply(rotated, bootstrap_);
+                                           std::span<const std::uint64_t> table,
+                                           Context& context) const {
+  LweCiphertext sum = steps_of(table).apply(rotated, bootstrap_, context);
   // Each coefficient is -1/2 or 1/2, so the steps add up to the entry less the mean of both ends.
   const auto ends = static_cast<std::int64_t>(table.front() + table.back());
   sum.words().back() = sum.ring().add(sum.body(), sum.ring().multiply(half_, ends));

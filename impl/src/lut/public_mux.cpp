@@ -122,10 +122,7 @@ Cost PublicMux::cost() const {
   const auto wide = static_cast<double>((key_.rank + 1) * limbs);
   const double transforms = wide * static_cast<double>(levels + parts());
   const double products = wide * static_cast<double>(levels * parts());
-  const Cost cost{.operations = {{"transforms", transforms}, {"pointwise_products", products}},
-                  .flops = (transforms * transform_flops(key_.degree)) +
-                           (products * 4 * static_cast<double>(key_.degree))};
-  return cost.counted_as("public_multiplexers");
+  return transform_cost(key_.degree, transforms, products).counted_as("public_multiplexers");
 }
 
 }  // namespace toruslab

@@ -111,9 +111,7 @@ Cost TorusBootstrap::cost() const {
 }
 
 SwitchedLwe TorusBootstrap::switch_to_slots(const LweCiphertext& input, int log2_modulus) const {
-  // As in `Bootstrap::rotate`, half a step less turns the body's rounding into a floor.
-  return bootstrap_.steps().modulus_switch->apply(input, log2_modulus,
-                                                  half_slot() - std::ldexp(0.5, -log2_modulus));
+  return bootstrap_.switched(input, half_slot(), log2_modulus);
 }
 
 double TorusBootstrap::unswitched(std::uint32_t phase, int log2_modulus) const {

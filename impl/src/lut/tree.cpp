@@ -88,7 +88,7 @@ class Tree::Evaluation {
       return constant(tree_.encoding_.base() - 1) - digits_[node.level];
     }
     if (!tree_.has_own_rotation(node)) {
-      return tree_.multi_value_->look_up(shared_.at(node.level), plain_table(node));
+      return tree_.multi_value_->look_up(shared_.at(node.level), plain_table(node), context_);
     }
     Held& held = rotated_.at(id);
     return --held.uses_left > 0 ? held.value : std::move(rotated_.extract(id).mapped().value);
@@ -188,6 +188,16 @@ Cost Tree::cost() const {
     if (level.selects()) total = total + bootstrap_.steps().key_switch().cost();
     if (level.multi_value) total = total + bootstrap_.rotation().cost();
     if (level.own_rotations() > 0) total = total + selector_->cost(level.own_rotations());
+  }
+  if (multi_value_) {
+    // A table that shares a rotation is not kept, so each of its parents extracts it anew.
+    std::size_t terms = 0;
+    for (std::size_t id = 0; id < uses_.size(); ++id) {
+      const Node& node = plan_.nodes()[id];
+      if (node.kind != Kind::kPlain || has_own_rotation(node)) continue;
+      terms += uses_[id] * multi_value_->terms(plain_table(node));
+    }
+    total = total + Extraction::cost(terms, bootstrap_.rotation());
   }
   std::map<std::size_t, double> tables_by_encrypted_entries;
   for (const Node& node : plan_.nodes()) {

@@ -83,10 +83,8 @@ Cost ProductSpec::cost(std::size_t keys) const {
   const std::size_t limbs = transform_spec().limbs();
   const auto transforms = static_cast<double>(rows() + (polynomials() * limbs));
   const auto products = static_cast<double>(keys * rows() * polynomials() * limbs);
-  return {.operations = {{"transforms", transforms}, {"pointwise_products", products}},
-          .flops =
-              (transforms * transform_flops(degree)) + (products * 4 * static_cast<double>(degree)),
-          .key_bytes_read = static_cast<double>(keys * key_bytes())};
+  return transform_cost(degree, transforms, products) +
+         Cost{.key_bytes_read = static_cast<double>(keys * key_bytes())};
 }
 
 std::shared_ptr<const ExternalProduct> ExternalProduct::make(const ProductSpec& spec,

@@ -80,4 +80,10 @@ double transform_flops(std::size_t degree) {
   return 5 * points * std::log2(points);
 }
 
+Cost transform_cost(std::size_t degree, double transforms, double products) {
+  return {.operations = {{"transforms", transforms}, {"pointwise_products", products}},
+          .flops = (transforms * transform_flops(degree)) +
+                   (products * 4 * static_cast<double>(degree))};
+}
+
 }  // namespace toruslab

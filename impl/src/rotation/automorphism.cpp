@@ -147,6 +147,7 @@ class AutomorphismRotation final : public Rotation {
       }
     };
     const std::vector<Visit> all = visits(input);
+    context.count("external_products", all.size());
     auto visit = all.begin();
     for (const std::size_t lowest : {half, std::size_t{0}}) {
       accumulator = automorphisms_.apply(accumulator, 0, context);

@@ -26,9 +26,10 @@ class SubgaussianRotation final : public SteppedRotation {
   }
 
   [[nodiscard]] Cost cost() const override {
-    Cost total = plain_->cost();
-    total.operations["external_products"] *= 2;
-    total.flops *= 2;
+    // Every step runs twice, on a sample that is read once.
+    Cost total = 2 * plain_->cost();
+    total.operations["rotations"] = 1;
+    total.key_bytes_read /= 2;
     return total;
   }
 

@@ -177,6 +177,8 @@ void UnfoldedRotation::rotate_by_combined(std::span<RlweCiphertext> accumulators
   const std::size_t bytes = product().combined_bytes();
   require_size("the size of a combined input", input.samples.size(), steps() * bytes);
   for (const RlweCiphertext& accumulator : accumulators) require(accumulator);
+  context.count("rotations", accumulators.size());
+  context.count("external_products", accumulators.size() * steps());
   const ExternalProduct& engine = context.key<RgswKey>(key()).product();
   const std::size_t shares = std::min<std::size_t>(context.threads(), accumulators.size());
   parallel_for(shares, context.threads(), [&](std::size_t share, int thread) {

@@ -19,6 +19,14 @@ bool below_80_bits(std::size_t dimension, double log2_sigma) {
          log2_sigma < (-0.04045822621883835 * static_cast<double>(dimension)) + 1.7183812000404686;
 }
 
+template <class T>
+const T& read_as(const char* kind, std::string_view key, const Value& value) {
+  const T* held = std::get_if<T>(&value);
+  if (held == nullptr)
+    refuse("wrong_type", key, " was read as ", kind, ", but its `ParameterKey` has another type.");
+  return *held;
+}
+
 /// The key that sets the width of `ring`, in a set whose ring ciphertexts are over `main`.
 const char* width_key(const Ring& ring, const Ring& main) {
   if (ring != main) return "keyswitch.modulus_bits";
@@ -148,16 +156,24 @@ const Value& Parameters::value(std::string_view key) const {
   refuse("missing_key", key, " is needed, but the parameter set does not have it.");
 }
 
+bool Parameters::flag(std::string_view key) const {
+  return read_as<bool>("a flag", key, value(key));
+}
+
+double Parameters::real(std::string_view key) const {
+  return read_as<double>("a real number", key, value(key));
+}
+
 int Parameters::integer(std::string_view key) const {
-  return static_cast<int>(std::get<std::int64_t>(value(key)));
+  return static_cast<int>(read_as<std::int64_t>("a whole number", key, value(key)));
 }
 
 std::size_t Parameters::size(std::string_view key) const {
-  return static_cast<std::size_t>(std::get<std::int64_t>(value(key)));
+  return static_cast<std::size_t>(read_as<std::int64_t>("a whole number", key, value(key)));
 }
 
 std::string Parameters::choice(std::string_view key) const {
-  return std::get<std::string>(value(key));
+  return read_as<std::string>("a choice", key, value(key));
 }
 
 Ring Parameters::lwe_ring() const {

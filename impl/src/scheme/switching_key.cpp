@@ -13,8 +13,6 @@ namespace toruslab {
 
 namespace {
 
-constexpr int kMaxLookupBits = 16;
-
 std::size_t held_line_bytes(bool narrow, std::size_t words) {
   return round_up(words * (narrow ? 4 : 8), kernels::kCacheLine);
 }
@@ -50,69 +48,7 @@ const std::vector<std::pair<std::string, Generator>>& generator_names() {
   return kNames;
 }
 
-/// How many rows modulo a prime add up within a signed word.
-std::size_t rows_per_reduction(const SwitchGadget& spec) {
-  const Gadget& gadget = spec.gadget;
-  if (gadget.ring().is_torus()) return SIZE_MAX;
-  const int room = kWordBits - 1 - gadget.ring().bits() - (spec.lookup ? 0 : gadget.log2_base());
-  return room < 0 ? 0 : std::size_t{1} << room;
-}
-
 }  // namespace
-
-Schema SwitchGadget::schema(const std::string& section) {
-  Schema keys = gadget_schema(section);
-  keys.push_back(ParameterKey::flag(section + ".signed"));
-  return keys;
-}
-
-SwitchGadget SwitchGadget::read(const Parameters& parameters, const std::string& section,
-                                const Ring& ring, bool lookup) {
-  const std::string sign = section + ".signed";
-  const SwitchGadget spec{parameters.gadget(section, ring), lookup,
-                          parameters.has(sign) ? parameters.flag(sign) : !lookup};
-  const int bits = spec.gadget.log2_base();
-  if (lookup && bits > kMaxLookupBits) {
-    refuse("out_of_range", section, ".log2_base is ", bits, ", but must be at most ",
-           kMaxLookupBits, " for a switch that looks up. Use the method \"multiply\".");
-  }
-  if (rows_per_reduction(spec) == 0) {
-    refuse("out_of_range", section, ".log2_base is ", bits, ", but must be at most ",
-           kWordBits - 1 - ring.bits(), " for a switch that multiplies modulo this prime.");
-  }
-  return spec;
-}
-
-std::size_t SwitchGadget::samples_per_level() const {
-  if (!lookup) return 1;
-  return static_cast<std::size_t>(is_signed ? gadget.base() / 2 : gadget.base() - 1);
-}
-
-double SwitchGadget::samples_read() const {
-  return static_cast<double>(gadget.levels()) * (1 - (1 / static_cast<double>(gadget.base())));
-}
-
-Noise SwitchGadget::sample_noise(double words, double stddev) const {
-  const auto base = static_cast<double>(gadget.base());
-  const double errors = words * static_cast<double>(gadget.levels()) *
-                        rounded_gaussian_variance(stddev, gadget.ring().unit());
-  // Unsigned digits always add the same errors with the same sign, so each key has its own mean.
-  const double unsigned_mean = lookup ? (base - 1) / (base * base) : (base - 1) * (base - 1) / 4;
-  const double shared = is_signed ? 0 : unsigned_mean;
-  const double multiplied =
-      is_signed ? gadget.signed_digit_mean_square() : (base - 1) * ((2 * base) - 1) / 6;
-  const double mean_square = lookup ? 1 - (1 / base) : multiplied;
-  return {.independent = errors * (mean_square - shared), .key_bias = std::sqrt(errors * shared)};
-}
-
-Noise SwitchGadget::rounding_noise(double weight, const Ring& from) const {
-  const Moments dropped = gadget.dropped(from.bits());
-  if (is_signed)
-    return {.independent = weight * (dropped.variance + (dropped.mean * dropped.mean))};
-  // A prime has no ties with a torus.
-  const bool ties = from.is_torus() == gadget.ring().is_torus();
-  return {.independent = weight * dropped.variance, .bias = ties ? weight * dropped.mean : 0};
-}
 
 std::optional<Generator> seeded_masks(const Parameters& parameters, const std::string& kind) {
   if (!parameters.has_section("seeded") || !parameters.flag("seeded." + kind)) return std::nullopt;
@@ -309,7 +245,7 @@ void SwitchingKey::add_rows(std::span<Word> sample, std::span<const std::byte* c
   const auto sum = frame.take<std::byte>(expanded_bytes + row_bytes_);
   const auto term = frame.take<Word>(sample.size());
   for (std::size_t done = 0; done < rows.size();) {
-    const std::size_t count = std::min(rows.size() - done, rows_per_reduction(spec_.gadget));
+    const std::size_t count = std::min(rows.size() - done, spec_.gadget.rows_per_reduction());
     std::ranges::fill(sum, std::byte{0});
     sum_rows(sum.data(), rows.subspan(done, count), weights != nullptr ? weights + done : nullptr,
              scratch);

@@ -174,10 +174,7 @@ Cost TensorProduct::cost() const {
   const auto transforms = static_cast<double>((polynomials * kPieces * (1 + limbs)) +
                                               (sums * ((2 * kPieces) - 1) * limbs));
   const auto products = static_cast<double>(polynomials * polynomials * kPieces * kPieces * limbs);
-  const Cost tensor{.operations = {{"transforms", transforms}, {"pointwise_products", products}},
-                    .flops = (transforms * transform_flops(key_.degree)) +
-                             (products * 4 * static_cast<double>(key_.degree))};
-  return tensor.counted_as("tensor_products") +
+  return transform_cost(key_.degree, transforms, products).counted_as("tensor_products") +
          (static_cast<double>(key_.rank) * relinearisation_.cost());
 }
 

@@ -126,44 +126,30 @@ RlweCiphertext Trace::project(RlweCiphertext input, std::size_t stride, Context&
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the count has bits.
-RlweCiphertext Trace::merge(const Divided& input, std::size_t first, std::size_t spacing,
-                            std::size_t count, Context& context) const {
-  if (count == 1) return input(first);
-  RlweCiphertext even = merge(input, first, 2 * spacing, count / 2, context);
-  const RlweCiphertext odd = merge(input, first + spacing, 2 * spacing, count / 2, context);
+RlweCiphertext Trace::merge(std::span<const LweCiphertext> inputs, std::size_t first,
+                            std::size_t spacing, std::size_t count, Context& context) const {
+  if (count == 1) {
+    LweCiphertext divided = inputs[first];
+    divided.require(key_.ring, key_.dimension());
+    divide(divided, log2_degree_);
+    return embed(divided, key_.degree);
+  }
+  RlweCiphertext even = merge(inputs, first, 2 * spacing, count / 2, context);
+  const RlweCiphertext odd = merge(inputs, first + spacing, 2 * spacing, count / 2, context);
   step(even, &odd, std::countr_zero(count), context);
   return even;
 }
 
-RlweCiphertext Trace::pack(const Divided& input, std::size_t count, Context& context) const {
+RlweCiphertext Trace::pack(std::span<const LweCiphertext> inputs, Context& context) const {
+  const std::size_t count = inputs.size();
   const int last = steps(key_.degree);
   if (!std::has_single_bit(count) || count > key_.degree) {
     refuse("size_mismatch", count, " samples are to be packed, but their number must be a ",
            "power of two up to ring.degree, ", key_.degree, ".");
   }
-  RlweCiphertext packed = merge(input, 0, 1, count, context);
+  RlweCiphertext packed = merge(inputs, 0, 1, count, context);
   for (int j = std::countr_zero(count) + 1; j <= last; ++j) step(packed, nullptr, j, context);
   return packed;
-}
-
-RlweCiphertext Trace::pack(std::span<const LweCiphertext> inputs, Context& context) const {
-  const auto input = [&](std::size_t index) {
-    LweCiphertext divided = inputs[index];
-    divided.require(key_.ring, key_.dimension());
-    divide(divided, log2_degree_);
-    return embed(divided, key_.degree);
-  };
-  return pack(input, inputs.size(), context);
-}
-
-RlweCiphertext Trace::pack(std::span<const RlweCiphertext> inputs, Context& context) const {
-  const auto input = [&](std::size_t index) {
-    RlweCiphertext divided = inputs[index];
-    divided.require(key_.ring, key_.degree, key_.rank);
-    divide(divided, log2_degree_);
-    return divided;
-  };
-  return pack(input, inputs.size(), context);
 }
 
 double Trace::gain(int later) const { return halving_ ? 1 : std::ldexp(1.0, 2 * later); }

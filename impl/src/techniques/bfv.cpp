@@ -1,6 +1,7 @@
 // The technique `bfv-lut`.
 #include "techniques/standard.h"
 #include "toruslab/bfv/round_trip.h"
+#include "toruslab/techniques/wide_table.h"
 
 namespace toruslab {
 
@@ -38,14 +39,10 @@ class BfvLut final : public Technique {
   [[nodiscard]] Encoding output() const override { return input(); }
 
   [[nodiscard]] Digits random_input(Rng& rng) const override {
-    return digits_of(rng.below(table_.size()));
+    return slot_digits(rng.below(table_.size()));
   }
   [[nodiscard]] Digits expected(const Digits& digits) const override {
-    std::uint64_t value = 0;
-    for (std::size_t place = digits.size(); place-- > 0;) {
-      value = (value << parameters().log2_base()) + digits[place];
-    }
-    return digits_of(table_[value % table_.size()]);
+    return slot_digits(table_[number_of(digits, parameters().log2_base()) % table_.size()]);
   }
 
   [[nodiscard]] KeyRecipes keys() const override { return trip_.keys(); }
@@ -69,13 +66,8 @@ class BfvLut final : public Technique {
   }
 
  private:
-  [[nodiscard]] Digits digits_of(std::uint64_t value) const {
-    Digits digits(trip_.value_digits());
-    for (std::uint64_t& digit : digits) {
-      digit = value % input().digit.base();
-      value /= input().digit.base();
-    }
-    return digits;
+  [[nodiscard]] Digits slot_digits(std::uint64_t value) const {
+    return digits_of(value, parameters().log2_base(), trip_.value_digits());
   }
 
   Digits table_;

@@ -1,9 +1,9 @@
 // The techniques `circuit-bootstrap` and `vertical-packing`.
 #include <bit>
 
+#include "scheme/ring_samples.h"
 #include "techniques/standard.h"
 #include "toruslab/lut/cmux_tree.h"
-#include "toruslab/techniques/sample_sum.h"
 #include "toruslab/techniques/wide_table.h"
 
 namespace toruslab {
@@ -19,7 +19,7 @@ class CircuitBootstrapAlone final : public Technique {
       : Technique(arguments.parameters),
         digit_{parameters().log2_base()},
         circuit_(parameters(), arguments.steps, digit_),
-        table_(arguments.table ? *arguments.table : default_table(digit_.base())),
+        table_(one_digit_table(arguments)),
         ones_(ring_samples(parameters(), "ones", std::size_t{1} << kLog2Ones,
                            digit_.encode(parameters().ring(), 1))) {
     require_table(table_, digit_.base(), digit_.base());
@@ -104,7 +104,7 @@ class VerticalPackingTechnique final : public Technique {
     const double scale = input_noise().variance() / std::max(output.mean_square(), 0x1p-256);
     const Noise input = output.heavy > 0 ? std::sqrt(scale) * output : input_noise();
     const Forecast forecast = packing_.forecast(input, keys);
-    return {forecast.digits.front().average, forecast.log2_failure(digit_.margin())};
+    return prediction_of(forecast, digit_);
   }
 
   [[nodiscard]] Ciphertexts evaluate(const Ciphertexts& inputs, Context& context) const override {

@@ -29,7 +29,7 @@ class FullDomainTable final : public Technique {
       : Technique(arguments.parameters),
         digit_{.log2_base = parameters().log2_base(), .padding = false},
         switches_key_(full_domain_output(parameters()) == OutputKey::kLwe),
-        table_(arguments.table ? *arguments.table : default_table(digit_.base())),
+        table_(one_digit_table(arguments)),
         method_(make(table_)),
         input_stddev_(switches_key_ ? stddev_of(method_->noise(average_keys()))
                                     : parameters().lwe_stddev()) {}

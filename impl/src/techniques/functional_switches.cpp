@@ -48,7 +48,7 @@ class FunctionalSwitch final : public Technique {
       }
       forecast.digits.push_back(PathNoise::always(noise));
     }
-    return {forecast.digits.front().average, forecast.log2_failure(output().digit.margin())};
+    return prediction_of(forecast, output().digit);
   }
 
   [[nodiscard]] Ciphertexts evaluate(const Ciphertexts& inputs, Context& context) const override {

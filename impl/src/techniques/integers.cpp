@@ -112,7 +112,7 @@ class IntegerTechnique final : public Technique {
 
   [[nodiscard]] Prediction predict(const KeyProfile& keys) const override {
     const Forecast forecast = function_->forecast(input_noise(), keys);
-    return {forecast.digits.front().average, forecast.log2_failure(input().digit.margin())};
+    return prediction_of(forecast, input().digit);
   }
 
   [[nodiscard]] Ciphertexts evaluate(const Ciphertexts& inputs, Context& context) const override {

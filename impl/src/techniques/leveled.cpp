@@ -107,7 +107,7 @@ class AesBlock final : public Technique {
 
   [[nodiscard]] Prediction predict(const KeyProfile& keys) const override {
     const Forecast forecast = aes_.forecast(with_tails_of(output_noise_, input_noise()), keys);
-    return {forecast.digits.front().average, forecast.log2_failure(kNibble.margin())};
+    return prediction_of(forecast, kNibble);
   }
 
   [[nodiscard]] Ciphertexts evaluate(const Ciphertexts& inputs, Context& context) const override {

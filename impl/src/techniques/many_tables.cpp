@@ -45,13 +45,9 @@ class ManyTableRotation : public Technique {
 
  private:
   [[nodiscard]] std::vector<std::vector<Word>> by_digit() const {
-    require_table(table_.values(), digit_.base(), UINT64_MAX);
-    std::vector<std::vector<Word>> words(table_.output_digits());
-    for (std::uint64_t input = 0; input < digit_.base(); ++input) {
-      const Digits outputs = table_.look_up({input});
-      for (std::size_t i = 0; i < outputs.size(); ++i) {
-        words[i].push_back(digit_.encode(parameters().ring(), outputs[i]));
-      }
+    std::vector<std::vector<Word>> words = table_.by_output_digit();
+    for (std::vector<Word>& table : words) {
+      for (Word& entry : table) entry = digit_.encode(parameters().ring(), entry);
     }
     return words;
   }

@@ -33,7 +33,14 @@ const Entry& entry_named(const std::map<std::string, Entry>& entries, const std:
 }  // namespace
 
 void Registry::add_keys(const Schema& keys) {
-  for (const ParameterKey& key : keys) add_once(keys_, key.name, key);
+  for (const ParameterKey& key : keys) {
+    if (key.name == "rotation.method" || key.name == "modswitch.method" ||
+        key.name == "keyswitch.method" || key.name == "packing.method") {
+      refuse("duplicate_name", "'", key.name,
+             "' is registered already. Add a step to give it another choice.");
+    }
+    add_once(keys_, key.name, key);
+  }
 }
 void Registry::add_rotation(const std::string& name, const StepFactory<Rotation>& make) {
   add_once(rotations_, name, make);
@@ -68,13 +75,13 @@ Parameters Registry::parameters(const Settings& settings) const {
 }
 
 Steps Registry::steps(const Parameters& parameters) const {
-  return {modulus_switches_.at(parameters.choice("modswitch.method"))(parameters),
-          rotations_.at(parameters.choice("rotation.method"))(parameters),
+  return {modulus_switch(parameters.choice("modswitch.method"))(parameters),
+          rotation(parameters.choice("rotation.method"))(parameters),
           parameters.has_section("keyswitch")
-              ? key_switches_.at(parameters.choice("keyswitch.method"))(parameters)
+              ? key_switch(parameters.choice("keyswitch.method"))(parameters)
               : nullptr,
           parameters.has_section("packing")
-              ? packings_.at(parameters.choice("packing.method"))(parameters)
+              ? packing(parameters.choice("packing.method"))(parameters)
               : nullptr};
 }
 
@@ -110,7 +117,15 @@ std::shared_ptr<const Technique> Registry::technique(const std::string& name,
   if (table && !found.takes_table) {
     refuse("takes_no_table", "the technique '", name, "' computes a fixed function.");
   }
-  return found.make({parameters, steps(parameters), table});
+  auto made = found.make({parameters, steps(parameters), table});
+  if (!made) refuse("bad_technique", "the `make` of '", name, "' returned no technique.");
+  const std::size_t inputs = made->input().digits;
+  const std::size_t outputs = made->output().digits;
+  if (inputs == 0 || outputs == 0 || made->batch_size() == 0) {
+    refuse("bad_technique", "'", name, "' has ", inputs, " input digits, ", outputs,
+           " output digits and a batch of ", made->batch_size(), ", but each must be at least 1.");
+  }
+  return made;
 }
 
 }  // namespace toruslab

@@ -69,6 +69,7 @@ Registry Registry::standard() {
   register_functional_switches(registry);
   register_circuit_bootstraps(registry);
   register_trees(registry);
+  register_multi_values(registry);
   register_leveled(registry);
   register_integers(registry);
   register_full_domain(registry);

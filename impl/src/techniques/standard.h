@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "toruslab/lut/forecast.h"
 #include "toruslab/techniques/registry.h"
 
 namespace toruslab {
@@ -18,6 +19,7 @@ void register_ring_switches(Registry& registry);
 void register_functional_switches(Registry& registry);
 void register_circuit_bootstraps(Registry& registry);
 void register_trees(Registry& registry);
+void register_multi_values(Registry& registry);
 void register_leveled(Registry& registry);
 void register_integers(Registry& registry);
 void register_full_domain(Registry& registry);
@@ -27,6 +29,15 @@ void register_many_tables(Registry& registry);
 /// The `input_stddev` of a technique whose inputs have this noise.
 inline double stddev_of(const Noise& noise) {
   return std::min(1.0, std::sqrt(noise.mean_square()));
+}
+
+inline Prediction prediction_of(const Forecast& forecast, const DigitEncoding& digit) {
+  return {forecast.digits.front().average, forecast.log2_failure(digit.margin())};
+}
+
+/// The table of a technique on one digit: the user's, or else the default.
+inline Digits one_digit_table(const TechniqueArguments& arguments) {
+  return arguments.table ? *arguments.table : default_table(arguments.parameters.size("base"));
 }
 
 }  // namespace toruslab

@@ -108,7 +108,7 @@ class TableTechnique final : public Technique {
       forecast = evaluator_->forecast(noisiest(forecast), keys);
       forecast.log2_wrong_slot = log2_either(forecast.log2_wrong_slot, earlier);
     }
-    return {forecast.digits.front().average, forecast.log2_failure(output_.digit.margin())};
+    return prediction_of(forecast, output_.digit);
   }
 
   [[nodiscard]] std::vector<double> decisive_phases(const Steps& steps, const Ciphertexts& inputs,

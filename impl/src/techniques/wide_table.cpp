@@ -7,6 +7,22 @@
 
 namespace toruslab {
 
+std::uint64_t number_of(const Digits& digits, int log2_base) {
+  std::uint64_t number = 0;
+  for (std::size_t place = digits.size(); place-- > 0;)
+    number = (number << log2_base) + digits[place];
+  return number;
+}
+
+Digits digits_of(std::uint64_t number, int log2_base, std::size_t count) {
+  Digits digits(count);
+  for (std::uint64_t& digit : digits) {
+    digit = number % (std::uint64_t{1} << log2_base);
+    number >>= log2_base;
+  }
+  return digits;
+}
+
 Schema WideTable::schema() {
   return {ParameterKey::integer("table.input_bits", 1, TreePlan::kMaxInputBits),
           ParameterKey::integer("table.output_bits", 1, TreePlan::kMaxOutputBits)};
@@ -42,15 +58,18 @@ WideTable::WideTable(const TechniqueArguments& arguments, int default_input_bits
 std::size_t WideTable::output_digits() const { return digits_for(output_bits_, log2_base_); }
 
 Digits WideTable::look_up(const Digits& input) const {
-  std::uint64_t index = 0;
-  for (std::size_t place = input.size(); place-- > 0;) index = (index << log2_base_) + input[place];
-  std::uint64_t value = values_.at(index & (values_.size() - 1));
-  Digits digits(output_digits());
-  for (std::uint64_t& digit : digits) {
-    digit = value % (std::uint64_t{1} << log2_base_);
-    value >>= log2_base_;
+  const std::uint64_t index = number_of(input, log2_base_) & (values_.size() - 1);
+  return digits_of(values_.at(index), log2_base_, output_digits());
+}
+
+std::vector<Digits> WideTable::by_output_digit() const {
+  require_table(values_, std::size_t{1} << log2_base_, UINT64_MAX);
+  std::vector<Digits> tables(output_digits());
+  for (const std::uint64_t value : values_) {
+    const Digits digits = digits_of(value, log2_base_, tables.size());
+    for (std::size_t i = 0; i < tables.size(); ++i) tables[i].push_back(digits[i]);
   }
-  return digits;
+  return tables;
 }
 
 }  // namespace toruslab

@@ -1,8 +1,7 @@
 // Prints a table's values, by bootstrapping each of its inputs with the installed library.
 #include <cstdio>
 
-#include "toruslab/techniques/registry.h"
-#include "toruslab/techniques/trials.h"
+#include "toruslab/toruslab.h"
 
 int main() {
   using namespace toruslab;
@@ -17,7 +16,13 @@ int main() {
                                               {"rotation.log2_base", 7}});
   const auto technique = registry.technique("pbs", set, Digits{2, 0, 3, 1});
   KeyStore keys;
-  for (const auto digit : run_trials_on(*technique, keys, 0, {0, 1, 2, 3}).outputs) {
-    std::printf("%d", static_cast<int>(digit));
+  Randomness randomness(Seed::from_system());
+  Context context(keys.evaluation_keys(technique->keys()));
+  const Encoding output = technique->output();
+  for (const std::uint64_t digit : {0, 1, 2, 3}) {
+    const Ciphertexts result =
+        technique->evaluate(technique->encrypt({digit}, keys, randomness), context);
+    const Word phase = technique->secret_key(output.key, keys).phase(result.front());
+    std::printf("%d", static_cast<int>(output.digit.decode(set.ring(), phase)));
   }
 }

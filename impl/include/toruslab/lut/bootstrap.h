@@ -63,6 +63,9 @@ class Bootstrap {
               double offset, Context& context) const;
   /// The first half of `rotate`: what it gives to the rotation.
   [[nodiscard]] SwitchedLwe switched(const LweCiphertext& input, double offset) const;
+  /// The same to another modulus.
+  [[nodiscard]] SwitchedLwe switched(const LweCiphertext& input, double offset,
+                                     int log2_modulus) const;
   [[nodiscard]] LweCiphertext extract(const RlweCiphertext& accumulator,
                                       std::size_t index = 0) const;
   /// `rotate` and `extract`, with the same accumulator for every input.

@@ -27,12 +27,17 @@ class Extraction {
   void add_spread(std::int64_t position, std::int64_t weight);
 
   /// @throws ParameterError if a position is not within the accumulator's degree of 0.
-  [[nodiscard]] LweCiphertext apply(const RlweCiphertext& accumulator,
-                                    const Bootstrap& bootstrap) const;
+  [[nodiscard]] LweCiphertext apply(const RlweCiphertext& accumulator, const Bootstrap& bootstrap,
+                                    Context& context) const;
 
   /// For an accumulator with `noise` in its constant coefficient. Only the independent part grows
   /// with the sum of the squared weights: the paper's linear growth holds where that dominates.
   [[nodiscard]] Noise noise(const Noise& noise, const Rotation& rotation) const;
+
+  /// The coefficients that `apply` extracts and adds.
+  [[nodiscard]] std::size_t terms() const { return terms_.size(); }
+  /// Of so many terms: the operations `extractions`, and their `extracted_words`.
+  static Cost cost(std::size_t terms, const Rotation& rotation);
 
  private:
   struct Term {
@@ -62,7 +67,11 @@ class MultiValueBootstrap {
   /// The entry of `table` for the digit that `rotated` was made from.
   /// @throws ParameterError unless `table` has one digit for each digit.
   [[nodiscard]] LweCiphertext look_up(const RlweCiphertext& rotated,
-                                      std::span<const std::uint64_t> table) const;
+                                      std::span<const std::uint64_t> table, Context& context) const;
+  /// The terms of its `Extraction`.
+  [[nodiscard]] std::size_t terms(std::span<const std::uint64_t> table) const {
+    return steps_of(table).terms();
+  }
 
   /// Of `look_up`, given that of the rotation.
   [[nodiscard]] Noise noise(std::span<const std::uint64_t> table, const Noise& rotation) const;

@@ -7,6 +7,7 @@
 #include <span>
 #include <string_view>
 
+#include "toruslab/math/cost.h"
 #include "toruslab/math/kernel.h"
 #include "toruslab/math/ring.h"
 
@@ -72,5 +73,7 @@ double fft_error_variance(std::size_t degree, std::size_t terms, double digit_me
 
 /// The operations of one transform, by the usual count of 5 M log2 M for M = degree / 2 points.
 double transform_flops(std::size_t degree);
+/// Of so many transforms, and pointwise products of their spectra.
+Cost transform_cost(std::size_t degree, double transforms, double products);
 
 }  // namespace toruslab

@@ -28,11 +28,11 @@ class Parameters {
   [[nodiscard]] bool has(std::string_view key) const { return settings_.contains(key); }
   [[nodiscard]] bool has_section(std::string_view section) const;
 
-  /// The value of a key, or else its default. @throws ParameterError (`missing_key`)
-  [[nodiscard]] bool flag(std::string_view key) const { return std::get<bool>(value(key)); }
+  /// The value of a key, or else its default. @throws ParameterError (`missing_key`, `wrong_type`)
+  [[nodiscard]] bool flag(std::string_view key) const;
   [[nodiscard]] int integer(std::string_view key) const;
   [[nodiscard]] std::size_t size(std::string_view key) const;
-  [[nodiscard]] double real(std::string_view key) const { return std::get<double>(value(key)); }
+  [[nodiscard]] double real(std::string_view key) const;
   [[nodiscard]] std::string choice(std::string_view key) const;
 
   /// The ring of ring ciphertexts, and of the samples extracted from them.

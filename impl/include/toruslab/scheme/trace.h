@@ -34,8 +34,6 @@ class Trace {
   /// Puts the message of input i at coefficient i * degree / count, and clears the rest.
   /// @throws ParameterError unless the count is a power of two up to the degree.
   [[nodiscard]] RlweCiphertext pack(std::span<const LweCiphertext> inputs, Context& context) const;
-  /// The same for the constant coefficients of ring ciphertexts.
-  [[nodiscard]] RlweCiphertext pack(std::span<const RlweCiphertext> inputs, Context& context) const;
 
   /// What `project` adds to a coefficient that it keeps. `pack` is a stride of the degree.
   [[nodiscard]] Noise kept_noise(std::size_t stride, const KeyProfile& keys) const;
@@ -48,9 +46,6 @@ class Trace {
   [[nodiscard]] Cost pack_cost(std::size_t count) const;
 
  private:
-  /// An input of `pack` by its index, after `divide`.
-  using Divided = std::function<RlweCiphertext(std::size_t)>;
-
   /// The number of steps that reach `stride`.
   [[nodiscard]] int steps(std::size_t stride) const;
   void divide(Ciphertext& ciphertext, int steps) const;
@@ -58,10 +53,10 @@ class Trace {
   /// by N / 2^j. A plain step has no `odd`.
   void step(RlweCiphertext& even, const RlweCiphertext* odd, int j, Context& context) const;
   /// Of `count` inputs from `first` on, `spacing` apart.
-  [[nodiscard]] RlweCiphertext merge(const Divided& input, std::size_t first, std::size_t spacing,
-                                     std::size_t count, Context& context) const;
-  [[nodiscard]] RlweCiphertext pack(const Divided& input, std::size_t count,
-                                    Context& context) const;
+  [[nodiscard]] RlweCiphertext merge(std::span<const LweCiphertext> inputs, std::size_t first,
+                                     std::size_t spacing, std::size_t count,
+                                     Context& context) const;
+
   /// Of a step's noise in variance, from the `later` steps.
   [[nodiscard]] double gain(int later) const;
   /// The top bits that a division has emptied, in the input of that step of `steps`.

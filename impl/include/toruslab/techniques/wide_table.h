@@ -5,6 +5,11 @@
 
 namespace toruslab {
 
+/// The number that has these digits, lowest first.
+std::uint64_t number_of(const Digits& digits, int log2_base);
+/// The lowest `count` digits of `number`, lowest first.
+Digits digits_of(std::uint64_t number, int log2_base, std::size_t count);
+
 /// The user's table, or else a fixed pseudo-random one.
 class WideTable {
  public:
@@ -20,6 +25,9 @@ class WideTable {
 
   /// The digits of the entry for these digits, both lowest first. Past its end the table repeats.
   [[nodiscard]] Digits look_up(const Digits& input) const;
+  /// For an input of one digit: a table for each output digit, lowest first.
+  /// @throws ParameterError unless there are `base` values.
+  [[nodiscard]] std::vector<Digits> by_output_digit() const;
 
  private:
   int log2_base_;

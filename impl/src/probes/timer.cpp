@@ -1,4 +1,4 @@
-#include "toruslab/techniques/timer.h"
+#include "probes/timer.h"
 
 #include <benchmark/benchmark.h>
 
@@ -7,7 +7,9 @@
 #include <cstdlib>
 #include <mutex>
 
-#include "techniques/trial_support.h"
+#include "probes/rounds.h"
+#include "probes/trials.h"
+#include "toruslab/support/interrupt.h"
 
 namespace toruslab {
 
@@ -34,7 +36,7 @@ class LastRun final : public benchmark::BenchmarkReporter {
 
 Timer::Timer(std::shared_ptr<const Technique> technique, KeyStore& keys, int threads,
              std::size_t batch)
-    : technique_(std::move(technique)), threads_(checked_threads(threads)), batch_(batch) {
+    : technique_(std::move(technique)), batch_(batch), context_({}, threads) {
   if (batch < 1 || batch > kMaxBatch) {
     refuse("out_of_range", "the batch is ", batch, ", but must be from 1 to ", kMaxBatch, ".");
   }
@@ -46,10 +48,9 @@ Timer::Timer(std::shared_ptr<const Technique> technique, KeyStore& keys, int thr
   }
   // A technique may have no parallel part, so make sure here that the threads exist.
   parallel_for(static_cast<std::size_t>(threads), threads, [](std::size_t, int) {});
-  contexts_ = concurrent_contexts(keys.evaluation_keys(technique_->keys()), batch > 1 ? threads : 1,
-                                  batch > 1 ? 1 : threads);
-  const std::size_t together =
-      std::clamp<std::size_t>(batch / contexts_.size(), 1, technique_->batch_size());
+  context_ = Context(keys.evaluation_keys(technique_->keys()), threads);
+  const std::size_t together = std::clamp<std::size_t>(batch / static_cast<std::size_t>(threads), 1,
+                                                       technique_->batch_size());
   for (std::size_t trial = 0; trial < round_up(kDistinctInputs, batch); ++trial) {
     if (trial % batch == 0) batches_.emplace_back();
     if (trial % batch % together == 0) batches_.back().emplace_back();
@@ -61,17 +62,20 @@ Timer::Timer(std::shared_ptr<const Technique> technique, KeyStore& keys, int thr
 
 void Timer::evaluate() {
   const std::vector<Ciphertexts>& calls = batches_[next_++ % batches_.size()];
-  parallel_for(calls.size(), threads_, [&](std::size_t call, int thread) {
-    auto outputs = technique_->evaluate(calls[call], contexts_[static_cast<std::size_t>(thread)]);
+  const auto run = [&](std::size_t call, Context& context) {
+    auto outputs = technique_->evaluate(calls[call], context);
     benchmark::DoNotOptimize(outputs);
-  });
+  };
+  if (batch_ > 1) {
+    context_.in_parallel(calls.size(), run);
+  } else {
+    check_interrupt();
+    run(0, context_);
+  }
 }
 
 Timing Timer::run(double min_seconds) {
-  if (std::isnan(min_seconds) || min_seconds < 0 || min_seconds > 3600) {
-    refuse("out_of_range", "a round of ", min_seconds,
-           " s was asked for, but the limit is 0 to 3600.");
-  }
+  require_round(min_seconds);
   // Google Benchmark would search for the count in every round, and discard those runs.
   if (batch_seconds_ == 0) {
     const Timing first = run_batches(1);
@@ -107,7 +111,7 @@ Timing Timer::run_batches(std::int64_t count) {
   batch_seconds_ = std::max(1e-9, reporter.wall_seconds / static_cast<double>(count));
   const std::uint64_t evaluations = static_cast<std::uint64_t>(count) * batch_;
   return {reporter.wall_seconds / static_cast<double>(evaluations),
-          reporter.cpu_seconds / static_cast<double>(evaluations), evaluations, threads_};
+          reporter.cpu_seconds / static_cast<double>(evaluations), evaluations, context_.threads()};
 }
 
 }  // namespace toruslab

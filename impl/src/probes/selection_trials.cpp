@@ -1,12 +1,11 @@
-#include "toruslab/techniques/selection_trials.h"
+#include "probes/selection_trials.h"
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
 #include <numeric>
 
+#include "probes/trials.h"
 #include "techniques/standard.h"
-#include "techniques/trial_support.h"
 
 namespace toruslab {
 
@@ -21,8 +20,6 @@ SelectionCounts count_selection_failures(const Parameters& parameters, const Ste
   const LookupTable table = bootstrap.table(identity, parameters.log2_base());
   const DigitEncoding digit = table.encoding;
   const int log2_modulus = bootstrap.rotation().log2_modulus();
-  // As in `Bootstrap::rotate`, half a step less turns the body's rounding into a floor.
-  const double offset = digit.margin() - std::ldexp(0.5, -log2_modulus);
 
   const Ring ring = parameters.lwe_ring();
   const LweSecretKey& key = keys.lwe_key(parameters.lwe_key());
@@ -43,9 +40,8 @@ SelectionCounts count_selection_failures(const Parameters& parameters, const Ste
     for (std::size_t trial = group * kGroup; trial < end; ++trial) {
       const std::uint64_t message = trial % digit.base();
       key.encrypt_into(input.words(), ring, digit.encode(ring, message), trials.stddev, randomness);
-      const std::uint64_t slot =
-          steps.modulus_switch->apply(input, log2_modulus, offset).phase(key) >>
-          (log2_modulus - digit.log2_modulus());
+      const std::uint64_t slot = bootstrap.switched(input, digit.margin()).phase(key) >>
+                                 (log2_modulus - digit.log2_modulus());
       if (slot != message) ++failures;
       if (!trials.bootstrap) continue;
 

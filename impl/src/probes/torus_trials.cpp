@@ -1,9 +1,9 @@
-#include "toruslab/techniques/torus_trials.h"
+#include "probes/torus_trials.h"
 
 #include <cmath>
 #include <numbers>
 
-#include "techniques/trial_support.h"
+#include "probes/trials.h"
 
 namespace toruslab {
 
@@ -18,15 +18,6 @@ LweCiphertext encrypt_real(const Parameters& parameters, KeyStore& keys, std::ui
   if (!message) randomness.mask.fill_uniform({&word, 1}, ring);
   return keys.lwe_key(parameters.lwe_key())
       .encrypt(ring, word, parameters.lwe_stddev(), randomness);
-}
-
-/// Runs body(trial, context) for each trial below `count`, with a context for each thread.
-void for_each_real_trial(const TorusBootstrap& method, KeyStore& keys, std::size_t count,
-                         int threads, const std::function<void(std::size_t, Context&)>& body) {
-  auto contexts = concurrent_contexts(keys.evaluation_keys(method.keys()), threads);
-  parallel_for(count, threads, [&](std::size_t trial, int thread) {
-    body(trial, contexts[static_cast<std::size_t>(thread)]);
-  });
 }
 
 /// The phase of an accumulator under key(X^parts).
@@ -84,7 +75,8 @@ std::vector<double> evaluate_reals(const TorusBootstrap& method, const Parameter
                                    KeyStore& keys, std::span<const double> inputs, int threads) {
   const LweSecretKey& key = keys.lwe_key(parameters.lwe_key());
   std::vector<double> outputs(checked_trials(inputs.size()));
-  for_each_real_trial(method, keys, inputs.size(), threads, [&](std::size_t i, Context& context) {
+  Context all(keys.evaluation_keys(method.keys()), threads);
+  all.in_parallel(inputs.size(), [&](std::size_t i, Context& context) {
     const std::vector input{encrypt_real(parameters, keys, i, inputs[i])};
     const LweCiphertext output = method.apply(input, context).front();
     outputs[i] = output.ring().to_real(key.phase(output));
@@ -104,7 +96,8 @@ std::vector<NoiseTrace> trace_noise(const TorusBootstrap& method, const Paramete
   const LweSecretKey& lwe_key = keys.lwe_key(parameters.lwe_key());
   const RingSecretKey& ring_key = keys.ring_key(method.rotation().ring_key());
   std::vector<NoiseTrace> traces(checked_trials(count));
-  for_each_real_trial(method, keys, count, threads, [&](std::size_t trial, Context& context) {
+  Context all(keys.evaluation_keys(method.keys()), threads);
+  all.in_parallel(count, [&](std::size_t trial, Context& context) {
     const std::vector input{encrypt_real(parameters, keys, first + trial)};
     const TorusBootstrap::Rotations prepared = method.prepare(input, context);
 

@@ -1,4 +1,4 @@
-#include "toruslab/techniques/assessor.h"
+#include "probes/assessor.h"
 
 #include <cmath>
 

@@ -1,13 +1,10 @@
-#include "toruslab/techniques/transform_timer.h"
+#include "probes/transform_timer.h"
 
 #include <algorithm>
-#include <chrono>
-#include <cmath>
 
 #include "math/spqlios_transform.h"
+#include "probes/rounds.h"
 #include "toruslab/math/random.h"
-#include "toruslab/support/error.h"
-#include "toruslab/support/interrupt.h"
 
 namespace toruslab {
 
@@ -43,20 +40,8 @@ void TransformTimer::run_once(Operation operation) {
 }
 
 double TransformTimer::run(Operation operation, double min_seconds) {
-  if (std::isnan(min_seconds) || min_seconds < 0 || min_seconds > 3600) {
-    refuse("out_of_range", "a round of ", min_seconds,
-           " s was asked for, but the limit is 0 to 3600.");
-  }
-  // So many that reading the clock costs nothing.
-  constexpr int kAtOnce = 256;
   run_once(Operation::kForward);
-  const auto start = std::chrono::steady_clock::now();
-  for (double count = kAtOnce;; count += kAtOnce) {
-    for (int i = 0; i < kAtOnce; ++i) run_once(operation);
-    const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
-    if (seconds.count() >= min_seconds) return seconds.count() / count;
-    check_interrupt();
-  }
+  return seconds_each(min_seconds, /*burst=*/256, [&] { run_once(operation); });
 }
 
 }  // namespace toruslab

@@ -1,8 +1,6 @@
-#include "toruslab/techniques/trials.h"
+#include "probes/trials.h"
 
 #include <algorithm>
-
-#include "techniques/trial_support.h"
 
 namespace toruslab {
 
@@ -21,13 +19,6 @@ std::size_t checked_trials(std::size_t count) {
            ".");
   }
   return count;
-}
-
-std::vector<Context> concurrent_contexts(const EvaluationKeys& keys, int count, int threads_each) {
-  std::vector<Context> contexts;
-  contexts.reserve(static_cast<std::size_t>(checked_threads(count)));
-  for (int i = 0; i < count; ++i) contexts.emplace_back(keys, threads_each);
-  return contexts;
 }
 
 Digits trial_input(const Technique& technique, const KeyStore& keys, std::uint64_t number) {
@@ -69,12 +60,12 @@ Trials run_trials_on(const Technique& technique, KeyStore& keys, std::uint64_t f
   const std::size_t cells = count * output.digits;
   Trials trials{inputs, Digits(cells), Digits(cells), std::vector<double>(cells)};
 
-  auto contexts = concurrent_contexts(keys.evaluation_keys(technique.keys()), threads);
+  Context context(keys.evaluation_keys(technique.keys()), threads);
   const LweSecretKey& secret = technique.secret_key(output.key, keys);
 
   const std::size_t batch =
-      std::clamp<std::size_t>(count / contexts.size(), 1, technique.batch_size());
-  parallel_for((count + batch - 1) / batch, threads, [&](std::size_t group, int thread) {
+      std::clamp<std::size_t>(count / static_cast<std::size_t>(threads), 1, technique.batch_size());
+  context.in_parallel((count + batch - 1) / batch, [&](std::size_t group, Context& own) {
     Ciphertexts encrypted;
     Digits expected;
     for (std::size_t trial = group * batch; trial < std::min(count, (group + 1) * batch); ++trial) {
@@ -85,8 +76,7 @@ Trials run_trials_on(const Technique& technique, KeyStore& keys, std::uint64_t f
       require_size("the number of expected digits", result.size(), output.digits);
       std::ranges::copy(result, std::back_inserter(expected));
     }
-    const Ciphertexts results =
-        technique.evaluate(encrypted, contexts[static_cast<std::size_t>(thread)]);
+    const Ciphertexts results = technique.evaluate(encrypted, own);
     require_size("the number of output digits", results.size(), expected.size());
     for (std::size_t i = 0; i < results.size(); ++i) {
       const std::size_t cell = (group * batch * output.digits) + i;

@@ -37,9 +37,8 @@ class Timer {
   Timing run_batches(std::int64_t count);
 
   std::shared_ptr<const Technique> technique_;
-  int threads_;
   std::size_t batch_;
-  std::vector<Context> contexts_;
+  Context context_;
   /// Several batches, used in turn: with only one, the samples that a look-up key switch reads
   /// would stay in cache. Each is a list of arguments for `Technique::evaluate`.
   std::vector<std::vector<Ciphertexts>> batches_;

@@ -1,4 +1,4 @@
-#include "toruslab/techniques/bfv_trials.h"
+#include "probes/bfv_trials.h"
 
 #include <algorithm>
 #include <chrono>

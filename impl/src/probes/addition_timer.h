@@ -5,10 +5,6 @@
 
 namespace toruslab {
 
-/// A `SwitchingKey` for `add_samples`: `count` ring samples with `message` in every coefficient.
-KeyRecipe ring_samples(const Parameters& parameters, const std::string& name, std::size_t count,
-                       Word message);
-
 /// Encryptions of zero, held as the set's section `seeded` says, and added as a key switch adds
 /// them.
 ///

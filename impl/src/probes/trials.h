@@ -19,6 +19,8 @@ struct Trials {
 
 /// The most trials in one call. More are run as several ranges.
 constexpr std::size_t kMaxTrials = std::size_t{1} << 26;
+/// Returns `count`. @throws ParameterError beyond `kMaxTrials`.
+std::size_t checked_trials(std::size_t count);
 
 /// Runs the trials `first` to `first + count - 1` on random inputs. A trial depends only on the
 /// store's seed and kernel and on its own number, so any split into threads or calls gives the

@@ -18,6 +18,7 @@ class NttTimer {
   [[nodiscard]] Word prime() const { return ring_.modulus(); }
   /// The seconds of one transform in place, from least residues to least residues, over a round of
   /// at least `min_seconds`. Backward, it does not divide by the degree.
+  /// @throws ParameterError unless that is from 0 to 3600.
   [[nodiscard]] double run(bool backward, double min_seconds) const;
 
  private:

@@ -1,9 +1,10 @@
-#include "toruslab/techniques/sample_sum.h"
+#include "probes/addition_timer.h"
 
 #include <algorithm>
 #include <chrono>
 
 #include "math/keystream.h"
+#include "scheme/ring_samples.h"
 #include "toruslab/support/error.h"
 
 namespace toruslab {
@@ -18,29 +19,6 @@ void require_addition_count(const char* what, std::size_t count,
 }
 
 }  // namespace
-
-KeyRecipe ring_samples(const Parameters& parameters, const std::string& name, std::size_t count,
-                       Word message) {
-  const RingKeySpec spec = parameters.ring_key();
-  const double stddev = parameters.ring_stddev();
-  const auto encryptor = [spec, stddev, message](KeyStore& store) {
-    return [&key = store.ring_key(spec), stddev, message](
-               std::span<Word> sample, std::size_t /*index*/, Word /*multiplier*/,
-               Randomness& randomness, Workspace& scratch) {
-      key.encrypt_zero_into(sample, stddev, randomness, scratch);
-      for (Word& word : sample.last(key.spec().degree)) word = key.spec().ring.add(word, message);
-    };
-  };
-  return SwitchingKey::recipe(
-      {.name = name,
-       .content = concat(count, "x", message, "->", spec.identity(), ",sigma=", stddev),
-       .gadget = {Gadget(spec.ring, 1, 1), /*lookup=*/false, /*is_signed=*/false},
-       .values = count,
-       .mask_words = spec.dimension(),
-       .body_words = spec.degree,
-       .encryptor = encryptor,
-       .seeded = seeded_masks(parameters, "ring")});
-}
 
 AdditionTimer::AdditionTimer(const Parameters& parameters, KeyStore& keys, std::size_t samples)
     : ring_key_(parameters.ring_key()),

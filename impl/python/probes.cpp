@@ -1,0 +1,121 @@
+// Trials and timings of a technique in `toruslab._core`.
+#include <nanobind/ndarray.h>
+
+#include <mutex>
+
+#include "bindings.h"
+#include "probes/selection_trials.h"
+#include "probes/timer.h"
+#include "probes/trials.h"
+
+namespace nb = nanobind;
+using namespace nb::literals;  // NOLINT(google-build-using-namespace)
+
+namespace toruslab {
+
+namespace {
+
+struct BoundTrials {
+  Trials trials;
+  std::size_t count;
+  std::size_t input_digits;
+  std::size_t output_digits;
+  int threads;
+};
+
+/// A timer has scratch space, and Python's threads may share one.
+struct BoundTimer {
+  BoundTimer(const BoundTechnique& bound, KeyStore& keys, int threads, std::size_t batch)
+      : timer(bound.technique, keys, threads, batch) {}
+  Timer timer;
+  std::mutex mutex;
+};
+
+template <class T>
+auto matrix(std::vector<T>& values, std::size_t rows, std::size_t columns) {
+  return nb::ndarray<nb::numpy, T, nb::ndim<2>>(values.data(), {rows, columns});
+}
+
+BoundTrials bound_trials(const Technique& technique, Trials trials, int threads) {
+  const std::size_t digits = technique.input().digits;
+  const std::size_t count = trials.inputs.size() / digits;
+  return {std::move(trials), count, digits, technique.output().digits, threads};
+}
+
+}  // namespace
+
+void bind_probes(nb::module_& m) {
+  using Self = BoundTrials&;
+  nb::class_<BoundTrials>(m, "Trials")
+      .def_prop_ro(
+          "inputs",
+          [](Self self) { return matrix(self.trials.inputs, self.count, self.input_digits); })
+      .def_prop_ro(
+          "outputs",
+          [](Self self) { return matrix(self.trials.outputs, self.count, self.output_digits); })
+      .def_prop_ro(
+          "expected",
+          [](Self self) { return matrix(self.trials.expected, self.count, self.output_digits); })
+      .def_prop_ro(
+          "errors",
+          [](Self self) { return matrix(self.trials.errors, self.count, self.output_digits); })
+      .def_ro("threads", &BoundTrials::threads);
+
+  m.def(
+      "run_trials",
+      [](const BoundTechnique& bound, KeyStore& keys, std::uint64_t first, std::size_t count,
+         int threads) {
+        return bound_trials(*bound.technique,
+                            run_trials(*bound.technique, keys, first, count, threads), threads);
+      },
+      "technique"_a, "keys"_a, "first"_a, "count"_a, nb::kw_only(), "threads"_a = 1, WithoutGil());
+  m.def(
+      "run_trials_on",
+      [](const BoundTechnique& bound, KeyStore& keys, std::uint64_t first, const Digits& digits,
+         int threads) {
+        return bound_trials(*bound.technique,
+                            run_trials_on(*bound.technique, keys, first, digits, threads), threads);
+      },
+      "technique"_a, "keys"_a, "first"_a, "digits"_a, nb::kw_only(), "threads"_a = 1, WithoutGil());
+  m.def(
+      "count_operations",
+      [](const BoundTechnique& bound, KeyStore& keys) {
+        return count_operations(*bound.technique, keys);
+      },
+      "technique"_a, "keys"_a, WithoutGil());
+  m.def(
+      "count_selection_failures",
+      [](const Parameters& set, KeyStore& keys, double stddev, std::uint64_t stream,
+         std::size_t count, bool bootstrap, int threads) {
+        const SelectionCounts counts = count_selection_failures(
+            set, registry().steps(set), keys, {stddev, stream, count, bootstrap, threads});
+        return std::pair(counts.failures, counts.surprises);
+      },
+      "parameters"_a, "keys"_a, "stddev"_a, "stream"_a, "count"_a, nb::kw_only(),
+      "bootstrap"_a = false, "threads"_a = 1, WithoutGil());
+
+  nb::class_<Timing>(m, "Timing")
+      .def_ro("seconds", &Timing::seconds)
+      .def_ro("cpu_seconds", &Timing::cpu_seconds)
+      .def_ro("evaluations", &Timing::evaluations)
+      .def_ro("threads", &Timing::threads);
+
+  nb::class_<BoundTimer>(m, "Timer")
+      .def(
+          "__init__",
+          [](BoundTimer* self, const BoundTechnique& technique, KeyStore& keys, int threads,
+             std::size_t batch) {
+            const LongCall released;
+            new (self) BoundTimer(technique, keys, threads, batch);
+          },
+          "technique"_a, "keys"_a, nb::kw_only(), "threads"_a = 1, "batch"_a = 1)
+      .def(
+          "run",
+          [](BoundTimer& self, double min_seconds) {
+            const std::scoped_lock lock(self.mutex);
+            return self.timer.run(min_seconds);
+          },
+          "min_seconds"_a, WithoutGil());
+}
+
+}  // namespace toruslab

@@ -1,0 +1,104 @@
+// Techniques, their costs and their predictions in `toruslab._core`.
+#include <nanobind/operators.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "bindings.h"
+
+namespace nb = nanobind;
+using namespace nb::literals;  // NOLINT(google-build-using-namespace)
+
+namespace toruslab {
+
+void bind_techniques(nb::module_& m) {
+  nb::class_<Encoding>(m, "Encoding")
+      .def("__init__",
+           [](Encoding* self, std::size_t digits, int log2_base, bool padding, double offset,
+              bool lwe) {
+             if (digits < 1 || digits > 1U << 16U || log2_base < 1 || log2_base > 62) {
+               refuse("out_of_range", "an encoding has ", digits, " digits of ", log2_base,
+                      " bits, but must have 1 to 65536 of 1 to 62.");
+             }
+             new (self) Encoding{
+                 digits, {log2_base, padding, offset}, lwe ? KeyKind::kLwe : KeyKind::kRing};
+           })
+      .def_ro("digits", &Encoding::digits)
+      .def_prop_ro("offset", [](const Encoding& self) { return self.digit.offset; })
+      .def_prop_ro("base", [](const Encoding& self) { return self.digit.base(); })
+      .def_prop_ro("padding", [](const Encoding& self) { return self.digit.padding; })
+      .def_prop_ro("key",
+                   [](const Encoding& self) { return self.key == KeyKind::kLwe ? "lwe" : "ring"; });
+
+  nb::class_<Prediction>(m, "Prediction")
+      .def_prop_ro("variance", [](const Prediction& self) { return self.noise.mean_square(); })
+      .def(
+          "log2_beyond",
+          [](const Prediction& self, double margin) { return log2_failure(self.noise, margin); },
+          "margin"_a)
+      .def_prop_ro("log2_failure", [](const Prediction& self) {
+        // Without any noise it is minus infinity, which JSON cannot hold.
+        return std::max(self.log2_failure, std::numeric_limits<double>::lowest());
+      });
+
+  nb::class_<Cost>(m, "Cost",
+                   "What an operation takes, by formula. Costs add, and scale by counts.")
+      .def(
+          "__init__",
+          [](Cost* self, double flops, double key_bytes_read,
+             const std::optional<std::map<std::string, double>>& operations) {
+            new (self) Cost{.flops = flops, .key_bytes_read = key_bytes_read};
+            if (operations) self->operations = *operations;
+          },
+          "flops"_a = 0.0, "key_bytes_read"_a = 0.0, "operations"_a = nb::none())
+      .def_ro("operations", &Cost::operations, "How many of each, by name.")
+      .def_ro("flops", &Cost::flops)
+      .def_ro("key_bytes_read", &Cost::key_bytes_read)
+      .def(nb::self + nb::self)
+      .def(double() * nb::self)
+      .def("__repr__", [](const Cost& self) {
+        return nb::str("Cost(flops={:.4g}, key_bytes_read={:.4g}, operations={})")
+            .format(self.flops, self.key_bytes_read, self.operations);
+      });
+
+  nb::class_<TechniqueEntry>(m, "TechniqueInfo")
+      .def_ro("name", &TechniqueEntry::name)
+      .def_ro("summary", &TechniqueEntry::summary)
+      .def_ro("source", &TechniqueEntry::source)
+      .def_ro("needs", &TechniqueEntry::needs)
+      .def_ro("takes_table", &TechniqueEntry::takes_table);
+  m.def("techniques", [] { return registry().techniques(); });
+
+  using Self = const BoundTechnique&;
+  nb::class_<BoundTechnique>(m, "Technique")
+      .def(
+          "__init__",
+          [](BoundTechnique* self, const std::string& name, const Parameters& parameters,
+             const std::optional<Digits>& table) {
+            new (self) BoundTechnique{registry().technique(name, parameters, table)};
+          },
+          "name"_a, "parameters"_a, "table"_a = nb::none())
+      .def_prop_ro("input", [](Self self) { return self.technique->input(); })
+      .def_prop_ro("output", [](Self self) { return self.technique->output(); })
+      .def_prop_ro("keys", [](Self self) { return sizes_of(self.technique->keys()); })
+      .def_prop_ro("ciphertext_bytes", [](Self self) { return self.technique->ciphertext_bytes(); })
+      .def_prop_ro("cost", [](Self self) { return self.technique->cost(); })
+      .def(
+          "predict",
+          [](Self self, KeyStore* keys) {
+            const Technique& technique = *self.technique;
+            return technique.predict(keys != nullptr ? technique.real_keys(*keys)
+                                                     : technique.average_keys());
+          },
+          "keys"_a = nb::none(), WithoutGil())
+      .def(
+          "load_keys",
+          [](Self self, KeyStore& keys) {
+            const KeyRecipes recipes = self.technique->keys();
+            keys.evaluation_keys(recipes);
+            return keys.seconds_to_make(recipes);
+          },
+          "keys"_a, WithoutGil());
+}
+
+}  // namespace toruslab

@@ -1,0 +1,47 @@
+// What `toruslab compare` searches for the library's steps, `ks-pbs` and `tree`.
+#include "techniques/standard.h"
+
+namespace toruslab {
+
+void register_search_rules(Registry& registry) {
+  registry.add_search({.key = "rotation.method",
+                       .value = "unfolded",
+                       .ranges = {SearchRange::between("rotation.unfolding", 2, 4),
+                                  {"rotation.omit_zero", {true, false}}},
+                       .source = "mosfhet24"});
+  registry.add_search({.key = "rotation.method",
+                       .value = "automorphism",
+                       .ranges = {{"rotation.extension", {0}}},
+                       .source = "mosfhet24"});
+  registry.add_search({.key = "rotation.method",
+                       .value = "block",
+                       .ranges = {SearchRange::between("rotation.block_length", 2, 4),
+                                  {"keyswitch.compact", {true, false}}},
+                       .source = "lmss23"});
+  for (const char* method : {"multiply", "lookup", "general"}) {
+    registry.add_search(
+        {.key = "packing.method",
+         .value = method,
+         .ranges = gadget_ranges("packing") + SearchRanges{{"packing.one_slot", {true}}}});
+  }
+  registry.add_search({.key = "packing.method",
+                       .value = "trace",
+                       .ranges = gadget_ranges("trace") + SearchRanges{{"trace.halving", {true}}},
+                       .source = "lfbs25"});
+
+  registry.add_search({.key = "technique", .value = "ks-pbs"});
+  registry.add_search({.key = "technique",
+                       .value = "tree",
+                       .ranges = {{"base", {2, 4, 8, 16, 32, 64}},
+                                  {"table.encoding"},
+                                  {"packing.method"},
+                                  {"tree.linear", {false}},
+                                  {"tree.multi_value"},
+                                  {"tree.selector", {"auto", "rgsw"}}}});
+  registry.add_search({.key = "tree.selector",
+                       .value = "rgsw",
+                       .ranges = gadget_ranges("rgswboot", 6),
+                       .source = "mosfhet24"});
+}
+
+}  // namespace toruslab
