@@ -31,6 +31,8 @@ _NOMINAL_ROTATION = Work(1e-10, 2e-10, 3e-11, 4e-10, 1.2e-7)
 _NOMINAL_SWITCH = (6.3e-11, 6e-8)
 _NOMINAL_KEYGEN = 4e-9
 _NOMINAL_GENERIC_FACTOR = 4.0
+# A word took 1.5 ns on an AVX-512 core, where a rotation took 1/3.3 of its nominal time.
+_NOMINAL_EXTRACTION = 4.9e-9
 # For the interpreter and NumPy, beyond the step's own counts.
 _PYTHON_CALL_SECONDS = 5e-4
 # The operation that calls each kind of step once.
@@ -72,6 +74,13 @@ _CALIBRATED = {
 }
 # The LWE dimension and the levels of a key switch from 2,048 words.
 _SWITCHES = ((900, 4), (456, 6))
+# A multi-value bootstrap whose time is nearly all in its extractions.
+_EXTRACTIONS: Point = {
+    "lwe.dimension": 1,
+    "base": 32,
+    "table.output_bits": 20,
+    "multivalue.repeats": 8,
+}
 _FLOPS_A_SAMPLE = 1e8
 _ROUNDS = 3
 _ROUND_SECONDS = 0.005
@@ -94,6 +103,7 @@ class Speed:
         self._python_steps = sorted(step for step in in_python if step[0] in charged)
         self._rotation: Sequence[float] = _NOMINAL_ROTATION
         self._switch: Sequence[float] = _NOMINAL_SWITCH
+        self._extraction = _NOMINAL_EXTRACTION
         self._keygen = _NOMINAL_KEYGEN
         self._factors: dict[frozenset[tuple[str, Value]], float] = {}
         if host is not None:
@@ -118,6 +128,7 @@ class Speed:
             max(whole.flops - rotations * one.flops, 0) * self._flop_seconds
             + max(whole.key_bytes_read - rotations * one.key_bytes_read, 0) * self._switch[0]
             + operations.get("sample_additions", 0) * self._switch[1]
+            + operations.get("extracted_words", 0) * self._extraction
         )
         # Threads do not share the interpreter's work.
         calls = _PYTHON_CALL_SECONDS * sum(
@@ -165,15 +176,22 @@ class Speed:
             | {"keyswitch.log2_base": 3, "keyswitch.modulus_bits": 32}
             for dimension, levels in _SWITCHES
         ]
+        extractions = _short_rotation({}) | _EXTRACTIONS
         # In turn with the rotations, a switch finds its key as far from the core as in real use.
-        seconds, self._keygen = self._time(
-            [*(("pbs", one) for one in sets), *(("keyswitch", s) for s in switches)]
+        (*seconds, extracting), self._keygen = self._time(
+            [
+                *(("pbs", one) for one in sets),
+                *(("keyswitch", one) for one in switches),
+                ("multi-value", extractions),
+            ]
         )
         works = [_work(one, _core.Assessor("pbs").assess(one)) for one in sets]
         self._rotation = _fit(works, seconds[: len(sets)])
         costs = [_core.Assessor("keyswitch").assess(one).cost for one in switches]
         sums = [(cost.key_bytes_read, cost.operations["sample_additions"]) for cost in costs]
         self._switch = _fit(sums, seconds[len(sets) :])
+        counts = _core.Assessor("multi-value").assess(extractions).cost.operations
+        self._extraction = extracting / counts["extracted_words"]
 
     def _time(self, contenders: Sequence[tuple[str, Point]]) -> tuple[list[float], float]:
         """Each one's seconds, and those that a byte of key takes to make."""
