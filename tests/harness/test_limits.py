@@ -49,11 +49,11 @@ def refusal(toruslab, tiny_file):
     return run
 
 
-def write_hole(name, size=64 << 30):
+def write_hole(name):
     """A file that takes no room on the disk."""
     Path(name).parent.mkdir(parents=True, exist_ok=True)
     Path(name).touch()
-    os.truncate(name, size)
+    os.truncate(name, 64 << 30)
     return Path(name)
 
 
@@ -72,6 +72,7 @@ def test_the_cap_holds_and_the_host_knows_it():
         ("a.csv", "compare --lut a.csv", "64.0 MiB"),
         ("comparison/.comparison.sha256", "compare --bits 2", "1.0 MiB"),
         ("experiments/a/references.bib", "compare --bits 2", "1.0 MiB"),
+        ("results/a/ledgers/rdv25/table1.json", "reproduce --run a --redraw", "64.0 MiB"),
         ("paper-results/a.csv", "explain a/t1/x", "4.0 MiB"),
     ],
 )
@@ -81,10 +82,16 @@ def test_a_huge_file(refusal, name, command, limit):
 
 
 def test_a_huge_description_of_a_paper(toruslab):
-    write_hole("experiments/a/paper.toml", 16 << 20)
+    write_hole("experiments/a/paper.toml")
     Path("experiments/a/table1.py").write_text("def build(lab): lab.params('lmss23/tfhe')")
     outcome = toruslab("reproduce", "a", "--dry-run")
     assert "paper.toml: is larger than the limit of 64.0 KiB" in outcome.refusal()
+
+
+@pytest.mark.parametrize("option", ["--sample-factor=1000000000", "--shard-seconds=1e-320"])
+def test_an_extreme_plan_within_the_limits(toruslab, option):
+    outcome = toruslab("reproduce", "rdv25/table3", "--scale=smoke", "--dry-run", option)
+    assert outcome.status == 0, outcome.stderr
 
 
 def test_a_huge_record():

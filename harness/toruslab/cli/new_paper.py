@@ -10,7 +10,8 @@ import jinja2
 from toruslab import plugins
 from toruslab.cli import _options
 from toruslab.errors import InputError
-from toruslab.experiment.papers import NAME, NAME_RULE, find_papers
+from toruslab.experiment.papers import find_papers
+from toruslab.paper_modules import NAME, NAME_RULE
 
 
 @click.command()

@@ -13,6 +13,7 @@ from toruslab.experiment.values import Basis, Gap, Rounds, Value, not_run
 from toruslab.intervals import MIN_MEDIAN_SAMPLES
 from toruslab.machine import Machine
 from toruslab.measure import Measurement, Record, Task, TimingGroup
+from toruslab.measure.measurement import MAX_SAMPLES
 from toruslab.parameters import ParameterSet
 
 Scale = Literal["smoke", "quick", "full"]
@@ -154,7 +155,8 @@ class Lab:
         return self._request(computation)[0]
 
     def _trials(self, own: int) -> int:
-        return (self._samples or own) * self._sample_factor
+        own = self._samples or own
+        return max(own, min(own * self._sample_factor, MAX_SAMPLES))
 
     def _rounds(self, own: int) -> int:
         """The run's options never take a timing's interval away."""

@@ -1,10 +1,7 @@
 """Finds papers: a folder under `experiments/`, and a CSV under `paper-results/`."""
 
-import hashlib
-import importlib
 import logging
 import re
-import sys
 import types
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -16,14 +13,13 @@ from pydantic import BaseModel, ConfigDict
 from toruslab.data import data_files
 from toruslab.errors import InputError, unknown_name
 from toruslab.files import read_toml, validated
-from toruslab.judge.published import Published, read_published
 from toruslab.machine import load_hardware
+from toruslab.paper_modules import NAME, NAME_RULE, import_module
 from toruslab.parameters import ParameterSet, load_parameters
 from toruslab.plugins.faults import describe_error
+from toruslab.published import Published, read_published
 
 DEFAULT_PAPERS = ("gba21", "ly23", "lfbs25", "mosfhet24", "lmss23")
-NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
-NAME_RULE = "up to 64 letters, digits, - and _, the first a letter or a digit"
 
 _Setting = bool | int | float | str
 _log = logging.getLogger(__name__)
@@ -110,23 +106,8 @@ class Paper:
         return sorted(filter(NAME.fullmatch, names), key=_reading_order)
 
     def import_item(self, name: str) -> types.ModuleType:
-        """Imports a module so that it can import its folder's helpers, as `from ._x import y`."""
         assert self.folder
-        package = f"toruslab_paper_{self.key}"
-        # One process may see a folder before and after an edit, as a notebook does.
-        sources = {path: path.read_bytes() for path in self.folder.glob("[!.]*.py")}
-        if getattr(sys.modules.get(package), "sources", None) != sources:
-            for loaded in [key for key in sys.modules if key.partition(".")[0] == package]:
-                del sys.modules[loaded]
-            sys.modules[package] = types.ModuleType(package)
-            vars(sys.modules[package]).update(__path__=[str(self.folder)], sources=sources)
-            importlib.invalidate_caches()
-        # Bytecode is trusted by size and whole seconds, so a quick edit would go unseen.
-        before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-        try:
-            return importlib.import_module(f"{package}.{name}")
-        finally:
-            sys.dont_write_bytecode = before
+        return import_module(self.folder, name)
 
     def describe_error(self, error: BaseException) -> str:
         """One line that names the innermost place in this paper's folder."""
@@ -147,28 +128,6 @@ def unknown_paper(key: str, papers: Iterable[str]) -> InputError:
             f"experiments/{key} is no paper: a paper's folder is named with {NAME_RULE}."
         )
     return unknown_name("paper", key, papers)
-
-
-def source_digest(module: Path) -> str:
-    """A hash of a module and of the helpers in its folder that it names, directly or not."""
-    return hashlib.sha256(_sources(module)).hexdigest()
-
-
-def source_text(module: Path) -> str:
-    """The text that `source_digest` covers."""
-    return _sources(module).decode(errors="replace")
-
-
-def _sources(module: Path) -> bytes:
-    helpers = {path.stem: path for path in module.parent.glob("_*.py")}
-    texts: dict[Path, bytes] = {}
-    unread = [module]
-    while unread:
-        if (path := unread.pop()) not in texts:
-            texts[path] = path.read_bytes()
-            words = set(re.findall(r"\w+", texts[path].decode(errors="replace")))
-            unread += [helpers[name] for name in words & helpers.keys()]
-    return b"\0".join(texts[path] for path in sorted(texts))
 
 
 def _reading_order(name: str) -> tuple[int, str]:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from toruslab import intervals
 from toruslab.experiment.values import Value
-from toruslab.judge.published import Published
+from toruslab.published import Published
 
 Verdict = Literal[
     "reproduced", "differs", "inconclusive", "machine-dependent", "baseline", "not-run"

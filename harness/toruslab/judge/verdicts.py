@@ -9,8 +9,8 @@ from toruslab.experiment.tables import Cell, Reason, Scatter
 from toruslab.experiment.units import stands_for
 from toruslab.experiment.values import Check, Gap, Value
 from toruslab.judge.order import Order, compare_order
-from toruslab.judge.published import Published
 from toruslab.judge.rules import Verdict, apply_rule
+from toruslab.published import Published
 
 _SMOKE = Gap("this machine", "The smoke scale runs reduced parameters, which earn no verdict.")
 _WORST_FIRST: tuple[Verdict, ...] = (

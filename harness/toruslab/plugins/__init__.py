@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, TypeVar
 from toruslab import _core
 from toruslab.data import SHIPPED, data_files
 from toruslab.errors import InputError
+from toruslab.paper_modules import NAME, import_module, source_digest, source_text
 from toruslab.plugins.faults import describe_error
 
 if TYPE_CHECKING:
@@ -144,14 +145,13 @@ def _is_quoted(plugin: Plugin, text: str) -> bool:
 
 
 def _in_folders() -> list[Plugin]:
-    from toruslab.experiment.papers import NAME, Paper, source_digest, source_text
     from toruslab.plugins import modules
 
-    def add_python(paper: Paper, registry: _core.Registry) -> None:
-        function = getattr(paper.import_item("plugin"), "register", None)
+    def add_python(folder: Path, registry: _core.Registry) -> None:
+        function = getattr(import_module(folder, "plugin"), "register", None)
         if not callable(function):
             raise InputError("it has no function register(registry).")
-        _add_from_python(function, paper.key, registry)
+        _add_from_python(function, folder.name, registry)
 
     found = []
     folders = [
@@ -167,7 +167,7 @@ def _in_folders() -> list[Plugin]:
                 found.append(Plugin(f"{label}.cpp", key, digest[:16], text, add, folder))
             if (path := folder / "plugin.py").is_file():
                 digest, text = source_digest(path), source_text(path)
-                add = partial(add_python, Paper(key, folder, None))
+                add = partial(add_python, folder)
                 found.append(Plugin(f"{label}.py", key, digest[:16], text, add, folder))
         except OSError as error:
             _log.warning("%s: %s. Its plug-in is left out.", error.filename, error.strerror)

@@ -8,9 +8,10 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter
 
 from toruslab.errors import InputError
-from toruslab.files import write_atomically
+from toruslab.files import read_text, write_atomically
 
 FORMAT = 1
+MAX_BYTES = 64 << 20
 
 T = TypeVar("T")
 
@@ -101,11 +102,15 @@ def save(path: Path, content: Any) -> None:
 def load(kind: type[T], path: Path) -> T:
     """Reads what `save` wrote. Raises InputError, naming the file, if it cannot."""
     try:
-        fields = json.loads(path.read_bytes())
+        text = read_text(path, MAX_BYTES)
+    except InputError as error:
+        raise DamagedFileError(f"{error} Run the workflow again.") from error
+    try:
+        fields = json.loads(text)
         if (format := fields.pop("format")) <= FORMAT:
             return _adapter(kind).validate_python(fields)
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-        raise DamagedFileError(f"{path} is missing or damaged. Run the workflow again.") from error
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise DamagedFileError(f"{path} is damaged. Run the workflow again.") from error
     raise InputError(f"{path} has format {format}, and this toruslab reads up to {FORMAT}.")
 
 

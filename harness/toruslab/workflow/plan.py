@@ -12,10 +12,12 @@ from pathlib import Path
 
 from toruslab.errors import InputError
 from toruslab.experiment.lab import Request
-from toruslab.experiment.papers import Paper, find_papers, source_digest
+from toruslab.experiment.papers import Paper, find_papers
 from toruslab.experiment.values import Gap
 from toruslab.files import write_atomically
 from toruslab.measure.measurement import digest
+from toruslab.paper_modules import source_digest
+from toruslab.published import MAX_CSV_BYTES
 from toruslab.workflow.folders import RunFolders, save, to_json
 from toruslab.workflow.jobs import Job, obstacle, pack
 from toruslab.workflow.ledger import Ledger, read_ledgers
@@ -223,7 +225,8 @@ def _files_digest(paths: list[Path]) -> str:
     hashed = hashlib.sha256()
     for path in paths:
         with path.open("rb") as file:
-            hashed.update(hashlib.file_digest(file, "sha256").digest())
+            # A longer file is refused when it is read.
+            hashed.update(hashlib.sha256(file.read(MAX_CSV_BYTES + 1)).digest())
     return hashed.hexdigest()
 
 

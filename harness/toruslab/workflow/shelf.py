@@ -53,7 +53,7 @@ class Shelf:
         if not isinstance(request, Measurement) or "size" in request.probes or request.timed:
             return [request]
         seconds = request.samples * evaluation_seconds(request)
-        count = min(math.ceil(seconds / self._settings.shard_seconds), request.samples, MAX_SHARDS)
+        count = math.ceil(min(seconds / self._settings.shard_seconds, request.samples, MAX_SHARDS))
         return [*split(request, count)] if count > 1 else [request]
 
     def missing(self, request: Request) -> list[Request]:
