@@ -2,7 +2,7 @@
 
 import pytest
 
-from toruslab.experiment import Lab, Value
+from toruslab.experiment import Lab, Value, not_run, spqlios
 from toruslab.experiment.item import Item
 from toruslab.experiment.papers import find_papers
 from toruslab.judge.verdicts import judge_item
@@ -29,6 +29,13 @@ def test_every_result_has_a_cell_and_all_but_six_attack_costs_a_value():
     judgements = judge("slide_results") | judge("slide_parameters")
     missing = [id.rpartition("/")[2] for id, j in judgements.items() if j.ours is None]
     assert (len(judgements), sorted(missing)) == (18, ["dual"] * 3 + ["tailor_made"] * 3)
+
+
+def test_without_spqlios_only_the_control_is_lost(monkeypatch):
+    monkeypatch.setattr(spqlios, "missing_spqlios", lambda: not_run("this machine", "no SPQLIOS"))
+    # Such a build refuses the very parameter set.
+    monkeypatch.setattr(spqlios, "_on_spqlios", lambda _: pytest.fail("SPQLIOS was asked for"))
+    assert judge("slide_results")["lmss23/results/summary/speedup_low"].ours.value == 3.0
 
 
 def test_key_sizes_count_every_stored_sample():

@@ -45,10 +45,12 @@ def time_with_spqlios(
     labels = list(contenders if only is None else only)
     missing = missing_spqlios()
     ours = {(label, "ours"): contender for label, contender in contenders.items()}
-    controls = {(label, "spqlios"): _on_spqlios(contenders[label]) for label in labels}
     if missing is not None:
-        seconds = lab.time(ours, rounds) | dict.fromkeys(controls, missing)
-    elif control_rounds:
+        seconds = lab.time(ours, rounds)
+        own = {label: seconds[label, "ours"] for label in contenders}
+        return own, dict.fromkeys(labels, missing)
+    controls = {(label, "spqlios"): _on_spqlios(contenders[label]) for label in labels}
+    if control_rounds:
         seconds = lab.time(ours, rounds) | lab.time(controls, control_rounds)
     else:
         seconds = lab.time(ours | controls, rounds)

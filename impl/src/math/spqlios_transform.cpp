@@ -154,8 +154,8 @@ void require_spqlios(const Ring& ring) {
   }
   if (kSpqlios == nullptr) {
     refuse("spqlios_unavailable", "transform is spqlios, but this build does not have SPQLIOS. ",
-           "Install cargo (https://rustup.rs), or set TORUSLAB_SPQLIOS_DIR to the folder ",
-           "src/libtfhe/fft_processors/spqlios of the TFHE library. Then run ./run setup again.");
+           "Run ./run setup in a checkout, which fetches it. If pip installed toruslab, then ",
+           "install it again from that checkout.");
   }
 }
 
