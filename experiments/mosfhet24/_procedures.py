@@ -115,8 +115,13 @@ def time_procedures(lab: Lab) -> Procedures:
         (_WITH_BOTH_KEYS, ("memory",)),
     ):
         contenders = {(row, s): measurements[row, s] for row in rows for s in storages}
-        seconds |= lab.time(contenders, lab.by_scale(smoke=1, quick=25, full=101))
         # The control is slower and is not judged, so it gets fewer rounds.
-        _, control = time_with_spqlios(lab, contenders, lab.by_scale(smoke=1, quick=6, full=31))
+        ours, control = time_with_spqlios(
+            lab,
+            contenders,
+            lab.by_scale(smoke=1, quick=25, full=101),
+            control_rounds=lab.by_scale(smoke=1, quick=6, full=31),
+        )
+        seconds |= ours
         on_spqlios |= control
     return Procedures(measurements, seconds, on_spqlios)

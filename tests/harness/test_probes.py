@@ -99,9 +99,14 @@ def test_peak_memory_lies_between_the_keys_and_the_declared_need(host, tmp_path)
 def test_shared_keys_count_once(tiny, host):
     pbs, switch, both = (Measurement(name, tiny) for name in ("pbs", "keyswitch", "ks-pbs"))
     assert needs([pbs, switch, both], host).keys == needs([both], host).keys
-    apart = needs([pbs, dataclasses.replace(pbs, seed=2)], host)
-    assert len(apart.keys) == 2
-    assert needs([pbs], host).memory_bytes < apart.memory_bytes
+    assert len(needs([pbs, dataclasses.replace(pbs, seed=2)], host).keys) == 2
+
+
+def test_a_key_needs_memory_only_from_its_first_use_to_its_last(tiny, host):
+    pbs, other = (Measurement("pbs", tiny, seed=seed) for seed in (1, 2))
+    alone = needs([pbs], host).memory_bytes
+    assert needs([pbs, other], host).memory_bytes == alone
+    assert needs([pbs, other, dataclasses.replace(pbs, rounds=2)], host).memory_bytes > alone
 
 
 @pytest.mark.parametrize("room", [True, False])

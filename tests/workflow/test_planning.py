@@ -229,7 +229,7 @@ def test_bad_options_are_refused_before_any_output(project, toruslab, arguments,
 def test_a_dry_run_shows_time_and_memory_and_writes_nothing(project, toruslab):
     before = sorted(project.root.rglob("*"))
     outcome = toruslab("reproduce", "toy", "--dry-run")
-    assert re.search(r"to measure, estimated at [\d.]+ s and [\d.]+ MiB", outcome.stdout)
+    assert re.search(r"to measure, estimated at [\d.]+ MiB of memory, and [\d.]+ s", outcome.stdout)
     assert (outcome.status, sorted(project.root.rglob("*"))) == (0, before)
 
 

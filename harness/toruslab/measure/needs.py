@@ -1,6 +1,6 @@
 """The keys, memory and time that measurements will need, known before any key is made."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -42,7 +42,7 @@ class Needs:
     keys: Mapping[KeyId, int]
     """Each key's bytes as held."""
     memory_bytes: int
-    """Enough to hold all the keys at once, so that none is made twice."""
+    """Enough to hold each key from its first use to its last, so that none is made twice."""
     seconds: float
     """A rough estimate of the wall time."""
 
@@ -54,9 +54,23 @@ def needs(tasks: Sequence[Task], host: Host) -> Needs:
     seconds = sum(keys.values()) / _KEYGEN_BYTES_PER_SECOND / host.cores
     return Needs(
         keys,
-        memory_for(keys) + _working_bytes(members, host),
+        max(map(memory_for, _held_in_turn(tasks, host)), default=0) + _working_bytes(members, host),
         seconds + sum(_probe_seconds(member, host) for member in members),
     )
+
+
+def in_running_order(tasks: Iterable[Task]) -> list[Task]:
+    """Those that go through many keys come first, since they drop any key that others share."""
+    return sorted(tasks, key=lambda t: not any(m.sampled and key_sets(m) > 1 for m in t.members))
+
+
+def _held_in_turn(tasks: Sequence[Task], host: Host) -> Iterator[dict[KeyId, int]]:
+    uses = [keys_of(task.members, host) for task in in_running_order(tasks)]
+    last_use = {key: turn for turn, keys in enumerate(uses) for key in keys}
+    held: dict[KeyId, int] = {}
+    for turn, keys in enumerate(uses):
+        held = {key: size for key, size in (held | keys).items() if last_use[key] >= turn}
+        yield held
 
 
 def check_fits(task: Task, host: Host) -> None:

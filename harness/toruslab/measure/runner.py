@@ -8,7 +8,7 @@ from toruslab.machine import Host
 from toruslab.machine.lock import machine_lock
 from toruslab.measure.keys import KeyCache
 from toruslab.measure.measurement import Measurement, Task
-from toruslab.measure.needs import check_fits, key_sets
+from toruslab.measure.needs import check_fits, in_running_order
 from toruslab.measure.provenance import this_build
 from toruslab.measure.record import Record
 from toruslab.measure.sizes import size_metrics
@@ -32,8 +32,7 @@ def run(
     If any of that cannot fit in memory, NotEnoughMemoryError is raised before a key is made.
     """
     done = {task: records for task in tasks if store and (records := store.load(task, host))}
-    # Those that go through many keys come first, since they drop any key that others share.
-    missing = sorted(dict.fromkeys(t for t in tasks if t not in done), key=_keeps_to_one_key)
+    missing = in_running_order(dict.fromkeys(task for task in tasks if task not in done))
     for task in missing:
         check_fits(task, host)
 
@@ -45,10 +44,6 @@ def run(
             if store:
                 store.save(done[task])
     return [done[task] for task in tasks]
-
-
-def _keeps_to_one_key(task: Task) -> bool:
-    return not any(member.sampled and key_sets(member) > 1 for member in task.members)
 
 
 def _measure(task: Task, host: Host, keys: KeyCache, progress: Progress | None) -> list[Record]:
