@@ -29,9 +29,9 @@ def error_rate_reasons(lab: Lab, function: str, name: str, packings: int) -> lis
     room, packed = bounds[name].output_variance_at(rates[name]), packings * bounds[name].packing
     too_low = Reason(
         "paper",
-        "The printed rate cannot include the output's own noise, as those of tables 4, 5 and 7 do. "
-        f"It leaves a variance of {room:.2E} for an output, and the paper's bound for the packing "
-        f"that the output has passed is {packed:.2E}.",
+        "The printed rate cannot include the noise of the packing that an output has passed, as "
+        f"those of tables 4, 5 and 7 do. It leaves a variance of {room:.2E} for an output, and the "
+        f"paper's bound for that packing is {packed:.2E}.",
         Check(0 < room < packed),
     )
     counts = implied_counts([*bounds.values()], [rates[each] for each in SETS])

@@ -9,6 +9,7 @@ from ._bounds import SETS, Bounds
 from ._error_rates import error_rate_reasons
 from ._timings import (
     KERNEL_DEPARTURE,
+    LEVELS,
     QUOTED_DEPARTURE,
     RELU_BY_MAXIMUM,
     RELU_DEPARTURE,
@@ -194,6 +195,7 @@ def _add_measured(table: Table, lab: Lab, function: Function, timings: Timings, 
             caveat="The paper does not print which terms it counts. These were found by matching.",
         )
     else:
+        gates = {level: timings.measurements[f"{level}", "gate"] for level in LEVELS}
         table.add(
             row,
             "Keys",
@@ -201,7 +203,7 @@ def _add_measured(table: Table, lab: Lab, function: Function, timings: Timings, 
             "GiB",
             id=f"{id}/key_size",
             departures=[_gate_keys.DEPARTURE],
-            reasons=[_gate_keys.size_reason(measurement)],
+            reasons=[_gate_keys.size_reason(gates, int(row.split("_")[1]))],
         )
     table.add(
         row,

@@ -1,7 +1,7 @@
 """What the paper does not print, worked back from what it does.
 
-These are inputs to our experiments and their controls, and are never shown as results of ours. A
-test derives each of them from the published numbers again.
+These are inputs to our experiments and their controls. A value of ours that rests on one says so.
+A test derives each of them from the published numbers again.
 """
 
 GATE_SECONDS = {80: 9e-3, 127: 13e-3}

@@ -135,7 +135,8 @@ class Timings:
         text = (
             "The factor compares a quoted machine with the authors', and ours with this one. On "
             f"SPQLIOS, this one runs their other gate, of 127 bits, {speed:.2f} times as fast as "
-            f"theirs. Allowing for that, the factor on SPQLIOS is {control:.2f}."
+            f"theirs. Allowing for that, the factor on SPQLIOS is {control:.2f}. That does not "
+            "confirm the printed factor, from which the quoted gate's time is worked back."
         )
         add_ratio(
             table,

@@ -8,7 +8,7 @@ timed, and the LWE key switches are left out.
 import math
 from dataclasses import dataclass
 
-from toruslab.experiment import Reason, Scatter, Value
+from toruslab.experiment import Check, Reason, Value, combine
 
 from ._timings import Case, Timings, counts, packed_samples, tree_products
 
@@ -25,6 +25,9 @@ PRINTED_GAINS = {
     (Case("base-aware", 12), Case("lfbs", 12)): 180,
     (Case("trace", 12), Case("lfbs", 12)): 11.7,
 }
+
+# How near a count at our own prices must come to our timing, to show that it models us.
+_MODELLED = 0.25
 
 Pair = tuple[Case, Case]
 """The slower evaluator and the faster one."""
@@ -79,32 +82,44 @@ def our_sample_price(timings: Timings) -> Value:
     return seconds * (digits / samples)
 
 
-def counted_reason(counted: float) -> Reason:
-    """For a gain with packing by trace on both sides."""
+def counted_reason(counted: float, timed: Value, by_operations: Value) -> Reason:
+    """For a gain with packing by trace on both sides. `by_operations` is at our own prices."""
     text = (
         "Our operations do not cost in proportion to their digit products. Counting those gives "
-        f"{counted:.3g}."
+        f"{counted:.3g}, and counting operations at our own times {by_operations:.3g}."
     )
-    return Reason("our kernel", text, Value.of(counted))
+    return Reason("our kernel", text, _if_modelled(timed, by_operations, counted))
 
 
 def packing_reason(
-    timings: Timings, pair: Pair, base16: Timings, source: Pair, *, in_orders: bool = False
+    timings: Timings,
+    pair: Pair,
+    timed: Value,
+    base16: Timings,
+    source: Pair,
+    *,
+    log10: bool = False,
 ) -> Reason:
     """For a gain over base-aware packing, with the price that the printed gain `source` implies."""
-    price = implied_sample_price(base16, source)
-    counted = gain(timings, pair, price)
+    ours, theirs = our_sample_price(timings), implied_sample_price(base16, source)
+    at_ours = combine(lambda price: gain(timings, pair, price), ours)
+    at_theirs = gain(timings, pair, theirs)
     text = (
-        f"Adding a sample of the base-aware key costs us {our_sample_price(timings):.2f} of a "
-        f"rotation's digit product. Another printed gain, {PRINTED_GAINS[source]} at "
-        f"{source[0].bits} bits in base 16, implies {price:.2f} for the authors, with the "
-        "gadget length that we inferred there. Counting operations at that price gives a gain of "
-        f"{counted:.3g}."
+        f"A base-aware packing cost the authors more. Adding one sample costs us {ours:.2f} of a "
+        f"rotation's digit product, and a count at that price gives {at_ours:.3g}, near our "
+        f"timing. Another printed gain, {PRINTED_GAINS[source]} at {source[0].bits} bits, implies "
+        f"{theirs:.2f}, which gives {at_theirs:.3g}. The packing's gadget may be longer than we "
+        "inferred, or each addition dearer: the printed gains do not tell these apart."
     )
-    if in_orders:
-        counted = round(math.log10(counted))
-        text += f" That rounds to {counted} orders of magnitude."
-    return Reason("our kernel", text, Value.of(counted))
+    control = _if_modelled(timed, at_ours, math.log10(at_theirs) if log10 else at_theirs)
+    return Reason("inferred parameter", text, control)
+
+
+def _if_modelled(timed: Value, modelled: Value, control: float) -> Value | Check:
+    """A count at other prices explains nothing unless the same count at ours gives our timing."""
+    if abs(modelled.value / timed.value - 1) < _MODELLED:
+        return Value.of(control)
+    return Check(False, timed.sources)
 
 
 def gain_from_printed_times(base16: Timings, bits: int) -> float:
@@ -123,16 +138,15 @@ def gain_from_printed_times(base16: Timings, bits: int) -> float:
     return baseline * gain(base16, (Case("trace", bits), Case("trace", wide))) / seconds
 
 
-def excess_reason(base16: Timings, bits: int) -> Reason:
-    """Holds if the printed gain over packing by trace is more than either derivation allows."""
+def excess_note(base16: Timings, bits: int) -> Reason:
+    """What we tried for a gain over packing by trace that no count reaches."""
     slow, fast = (work(base16, Case(method, bits)) for method in ("trace", "lfbs"))
-    free = slow.total() / (fast.total() - fast.products)
-    from_times = gain_from_printed_times(base16, bits)
     text = (
-        "It does not follow from the paper's algorithms. Counting their digit products gives "
-        f"{slow.total() / fast.total():.0f}, or {free:.0f} if the tree's external products were "
-        "free. Scaling the paper's own figures for 8 and 12 bits by those counts gives "
-        f"{from_times:.0f}."
+        f"Counting digit products gives {slow.total() / fast.total():.0f}, and scaling the paper's "
+        "own figures for 8 and 12 bits by those counts gives "
+        f"{gain_from_printed_times(base16, bits):.0f}. At 12 bits the same count gives the "
+        "printed gain. We have found no cause for the gap here, nor for ours below the count."
     )
-    most = max(free, from_times)
-    return Reason("paper", text, Scatter(Value(most, most, math.inf)))
+    pair = Case("trace", 12), Case("lfbs", 12)
+    agrees = Value.of(gain(base16, pair)).within(_MODELLED, of=PRINTED_GAINS[pair])
+    return Reason("unexplained", text, agrees)

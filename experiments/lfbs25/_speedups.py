@@ -5,7 +5,7 @@ import math
 from toruslab.experiment import Lab, Reason, Table, Value, combine
 
 from . import _balance
-from ._balance import Pair, counted_reason, excess_reason, packing_reason
+from ._balance import Pair, counted_reason, excess_note, packing_reason
 from ._sets import BASES
 from ._timings import BITS, DEPARTURES, PROTOCOL, SHARING, Case, Timings, time_everything
 
@@ -51,29 +51,34 @@ def _add_gains_over_trace(table: Table, timings: Timings) -> None:
     for bits in (8, 12, 16):
         pair = Case("trace", bits), Case("lfbs", bits)
         counted = _balance.gain(timings, pair)
-        reasons = [counted_reason(counted)]
+        timed = _timed_gain(timings, pair)
+        (slow, trees), (fast, _) = map(timings.as_printed, pair)
+        by_operations = timings.counted(slow) / timings.counted(fast) * trees
+        reasons = [counted_reason(counted, timed, by_operations)]
         if bits not in _balance.PRINTED_SECONDS:
-            reasons.append(excess_reason(timings, bits))
+            reasons.append(excess_note(timings, bits))
         row = f"5.3: over the rotation tree with packing by trace, {bits} bits"
         id = f"s5.3/lut{bits}/speedup_vs_itfbs"
-        _add_timed(table, row, _timed_gain(timings, pair), "x", id, *reasons)
+        _add_timed(table, row, timed, "x", id, *reasons)
         row = f"The same in digit products, {bits} bits"
         table.add(row, "Value", counted, "x", protocol=_balance.PROTOCOL)
 
 
 def _add_gains_over_base_aware(table: Table, timings: Timings) -> None:
     gain = _timed_gain(timings, _HEADLINE)
-    reason = packing_reason(timings, _HEADLINE, timings, _PACKINGS)
+    reason = packing_reason(timings, _HEADLINE, gain, timings, _PACKINGS)
     for section in ("1.1", "5.3"):
         row = f"{section}: over the rotation tree with base-aware packing, 12 bits"
         _add_timed(table, row, gain, "x", f"s{section}/lut12/speedup_vs_tfbs", reason)
     for bits, end in ((12, "low"), (16, "high")):
         pair = Case("base-aware", bits), Case("lfbs", bits)
-        orders = combine(math.log10, _timed_gain(timings, pair))
+        gain = _timed_gain(timings, pair)
+        orders = combine(math.log10, gain)
         whole = combine(round, orders)
         text = (
-            f"The abstract gives whole orders of magnitude, and ours rounds to {whole:.0f}. The "
-            "paper's own gain at 12 bits is not within the tolerance of a power of ten either."
+            "The abstract gives approximate orders of magnitude, and our copy holds them as powers "
+            "of ten. The paper's own gain at 12 bits is outside that tolerance too. Ours rounds to "
+            f"{whole:.0f} orders."
         )
         _add_timed(
             table,
@@ -81,8 +86,8 @@ def _add_gains_over_base_aware(table: Table, timings: Timings) -> None:
             orders,
             "log10",
             f"s0/lfbs_vs_tfbs/orders_{end}",
-            Reason("paper", text, whole),
-            packing_reason(timings, pair, timings, _PACKINGS, in_orders=True),
+            Reason("transcription", text, whole),
+            packing_reason(timings, pair, gain, timings, _PACKINGS, log10=True),
         )
 
 
@@ -97,5 +102,5 @@ def _add_packings(table: Table, timings: dict[int, Timings]) -> None:
             f"bits. At the other sizes we get {others}."
         )
         row = f"5.3: packing by trace over base-aware packing, base {base}"
-        reason = packing_reason(timed, _PACKINGS, timings[16], _HEADLINE)
+        reason = packing_reason(timed, _PACKINGS, gain, timings[16], _HEADLINE)
         _add_timed(table, row, gain, "x", f"s5.3/b{base}/prca_vs_baks", reason, note=note)

@@ -80,4 +80,4 @@ def time_set(lab: Lab, name: str) -> tuple[dict[Label, Value], dict[Label, Value
         everyone |= contenders(lab, name, method)
     controlled = ("fbs", f"ubr_u{UNFOLDINGS[-1]}") if name == CONTROL_SET else ()
     only = [label for label in everyone if label[1] in controlled]
-    return time_with_spqlios(lab, everyone, lab.by_scale(smoke=1, quick=9, full=101), only)
+    return time_with_spqlios(lab, everyone, lab.by_scale(smoke=1, quick=15, full=101), only)

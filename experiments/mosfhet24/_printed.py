@@ -3,8 +3,7 @@
 A test compares each with the published number.
 """
 
-from toruslab.experiment import Measurement, Reason, Value
-from toruslab.experiment.values import Cause
+from toruslab.experiment import Check, Value
 from toruslab.judge.rules import RATIO_TOLERANCE
 
 from ._multi_value import Phases
@@ -27,21 +26,5 @@ def printed_phases(name: str, method: str) -> Phases:
     return Phases(Value.of(setup), Value.of(table))
 
 
-def composed_microseconds(measurement: Measurement, storage: str) -> float:
-    """A procedure on set 4, as our counts of its rotations and switches at the authors' times."""
-    count = measurement.build().cost.operations
-    rotations = count.get("rotations", 0) * PHASE_MICROSECONDS["set4", "fbs"][1]
-    return rotations + count.get("ring_switches", 0) * SWITCH_MICROSECONDS[storage]
-
-
-def table5_reasons(ours: Value, on_spqlios: Value, unrounded: Value) -> list[Reason]:
-    """For a figure of the prose that is rounded down from a ratio of the authors' times."""
-
-    def near(cause: Cause, where: str, value: Value) -> Reason:
-        text = (
-            f"{where} it is {value:.3g}, within {RATIO_TOLERANCE:.0%} of the {unrounded:.3g} that "
-            "the paper's table 5 gives and its text rounds down."
-        )
-        return Reason(cause, text, value.within(RATIO_TOLERANCE, of=unrounded))
-
-    return [near("paper", "Here", ours), near("our kernel", "On SPQLIOS", on_spqlios)]
+def near_table5(value: Value, from_table5: Value) -> Check:
+    return value.within(RATIO_TOLERANCE, of=from_table5)

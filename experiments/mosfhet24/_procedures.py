@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from toruslab.experiment import Lab, Measurement, Reason, Value, combine, time_with_spqlios
+from toruslab.experiment import Check, Lab, Measurement, Reason, Value, combine, time_with_spqlios
 
-from ._printed import composed_microseconds
+from ._printed import PHASE_MICROSECONDS, SWITCH_MICROSECONDS
 from ._storages import SEEDED, set4
 from ._sums import Sums
 
@@ -40,6 +40,11 @@ ROWS = {
 
 _WITH_BOTH_KEYS = ("cbs", "cbs_bml")
 """The rows that need the public switch's key and the private one's. The others need one."""
+
+_ROTATIONS_ONLY = "fdfb_c"
+"""A row that is nearly all rotations, and so gives the time of one."""
+
+_MODELLED = 0.15
 
 PROTOCOL = (
     "Each time is the median of alternating rounds, on one thread. A row's three storages "
@@ -81,14 +86,30 @@ class Procedures:
         return combine(ratio, sums.seconds("memory", singly=True), gain, *times).extrapolated()
 
     def balance_reason(self, slow: str, fast: str, storage: str) -> Reason:
-        """The same ratio at the authors' costs. Neither row may be the switch, an input."""
-        top = composed_microseconds(self.measurements[slow, "memory"], "memory")
-        ratio = top / composed_microseconds(self.measurements[fast, storage], storage)
+        """The same ratio at the authors' costs. Neither row may be the switch, an input.
+
+        It holds only if the same counts at our costs give our ratio.
+        """
+
+        def composed(rotation: float, switches: Mapping[str, float]) -> float:
+            top, bottom = (
+                rotation * self._count(row, "rotations") + switches[held] * self.switches(row)
+                for row, held in ((slow, "memory"), (fast, storage))
+            )
+            return top / bottom
+
+        chain = self.seconds[_ROTATIONS_ONLY, "memory"] / self._count(_ROTATIONS_ONLY, "rotations")
+        ours = composed(chain.value, {s: self.seconds[SWITCH, s].value for s in STORAGES})
+        theirs = composed(PHASE_MICROSECONDS["set4", "fbs"][1], SWITCH_MICROSECONDS)
+        timed = self.seconds[slow, "memory"] / self.seconds[fast, storage]
         text = (
-            "Our rotations and switches have other costs than the authors'. Our counts of them, at "
-            f"the paper's own times for one of each, give {ratio:.2f}."
+            "Our rotations and switches have other costs than the authors'. Our counts of them "
+            f"give {ours:.2f} at our times for one of each, and {theirs:.2f} at the paper's."
         )
-        return Reason("our kernel", text, Value.of(ratio))
+        if abs(ours / timed.value - 1) < _MODELLED:
+            return Reason("our kernel", text, Value.of(theirs))
+        inputs = (chain, *(self.seconds[SWITCH, s] for s in STORAGES))
+        return Reason("our kernel", text, Check(False, sum(inputs, timed).sources))
 
     def _count(self, row: str, operation: str) -> float:
         return self.measurements[row, "memory"].build().cost.operations.get(operation, 0)
@@ -119,7 +140,7 @@ def time_procedures(lab: Lab) -> Procedures:
         ours, control = time_with_spqlios(
             lab,
             contenders,
-            lab.by_scale(smoke=1, quick=25, full=101),
+            lab.by_scale(smoke=1, quick=41, full=101),
             control_rounds=lab.by_scale(smoke=1, quick=6, full=31),
         )
         seconds |= ours

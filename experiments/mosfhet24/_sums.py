@@ -1,9 +1,8 @@
 """Figure 1's measurement, which the prose and table 4's explanations share."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from toruslab.experiment import Lab, Reason, Scatter, Value, smallest
+from toruslab.experiment import Check, Lab, Reason, Value
 from toruslab.experiment.lab import Metrics
 
 from ._storages import GENERATORS, set4
@@ -47,24 +46,22 @@ def loop_reason(singly: Value) -> Reason:
     return Reason("our kernel", text, singly)
 
 
-def between_loops_reason(ours: Value, singly: Value) -> Reason:
-    """Holds if the change of loop alone carries a gain from below the published one to above it."""
+def loop_note(singly: Value) -> Reason:
+    """What we tried, for a gain that neither loop gives."""
     text = (
-        f"The loop decides this gain. The published one lies between the plain loop's {singly:.2f} "
-        f"and our {ours:.2f}."
+        f"{GROUP_DEPARTURE} {SINGLY} With that loop it is {singly:.2f}, which is no match either."
     )
-    return Reason("our kernel", text, Scatter(replace(singly, low=singly.high, high=ours.low)))
+    return Reason("unexplained", text, Check(singly.gap is None, singly.sources))
 
 
-def generator_reason(sums: Sums, storages: Sequence[str], gain: Value | float) -> Reason:
-    """Holds if these generators are too slow for `gain`, even with nothing to read."""
-    cached = smallest(sums.seconds(storage, _ONE_PASS) for storage in storages)
-    ceiling = sums.seconds("memory") / cached
+def generator_reason(sums: Sums, storage: str) -> Reason:
+    """Holds if this generator is too slow for any gain, even with nothing to read."""
+    ceiling = sums.seconds("memory") / sums.seconds(storage, _ONE_PASS)
     text = (
         f"The generator is too slow on this CPU. Even with its {_ONE_PASS} samples in the cache, a "
         f"seeded sum is only {ceiling:.2f} times as fast as a whole one from memory."
     )
-    return Reason("this machine", text, ceiling.below(gain))
+    return Reason("this machine", text, ceiling.below(1))
 
 
 def time_sample_sums(lab: Lab) -> Sums:
@@ -75,7 +72,7 @@ def time_sample_sums(lab: Lab) -> Sums:
     set2 = lab.params("mosfhet24/set2")
     plain = int(set2["lwe.dimension"]) * (int(set2["ring.rank"]) + 1) * int(set2["rotation.levels"])
     key_samples = [plain, *((plain << u) // u for u in UNFOLDINGS)]
-    rounds = lab.by_scale(smoke=1, quick=11, full=101)
+    rounds = lab.by_scale(smoke=1, quick=31, full=101)
     sample_bytes = 16 * int(set4(lab, "memory")["ring.degree"])
     metrics = lab.compute(
         time_sums,

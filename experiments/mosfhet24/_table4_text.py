@@ -29,11 +29,7 @@ def _add_sums(table: Table, lab: Lab) -> None:
         id=f"{ID}/s0/seed_expansion/speedup",
         protocol=f"The largest in figure 1. {_sums.PROTOCOL}",
         departures=[_sums.GROUP_DEPARTURE, AES_DEPARTURE],
-        reasons=[
-            _sums.loop_reason(singly),
-            _sums.between_loops_reason(best, singly),
-            _sums.generator_reason(sums, SEEDED, metrics["bytes/memory"] / metrics["bytes/vaes"]),
-        ],
+        reasons=[_sums.loop_reason(singly), _sums.loop_note(singly)],
     )
     slowdown = metrics["slowdown/shake256"]
     table.add(

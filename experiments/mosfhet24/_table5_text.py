@@ -6,6 +6,7 @@ from functools import partial
 from toruslab.experiment import (
     Lab,
     Measurement,
+    Reason,
     Table,
     Value,
     add_ratio,
@@ -16,7 +17,7 @@ from toruslab.experiment import (
 
 from . import _multi_value, _transforms
 from ._multi_value import CONTROL_SET, RGSW_SET, SETS, UNFOLDINGS, Label, Phases, unfolded
-from ._printed import printed_phases, table5_reasons
+from ._printed import near_table5, printed_phases
 from ._transforms import OURS, SPQLIOS
 
 ID = "mosfhet24"
@@ -92,6 +93,10 @@ def _add_break_even(table: Table, lab: Lab) -> None:
     for name in names:
         here, on_spqlios = (break_even(partial(Phases.of, t), name) for t in (ours, control))
         unrounded = break_even(printed_phases, name)
+        text = (
+            f"On SPQLIOS it is {on_spqlios:.3g}, within the tolerance of a ratio of the "
+            f"{unrounded:.3g} that the paper's table 5 gives."
+        )
         add_ratio(
             table,
             f"Tables from which the RGSW bootstrap beats u = 4 on set {name[-1]}",
@@ -105,7 +110,7 @@ def _add_break_even(table: Table, lab: Lab) -> None:
                 f"bootstrap is on set 4. {_multi_value.PROTOCOL}"
             ),
             departures=[_multi_value.SUM_DEPARTURE],
-            reasons=table5_reasons(here, on_spqlios, unrounded),
+            reasons=[Reason("our kernel", text, near_table5(on_spqlios, unrounded))],
         )
 
 
@@ -117,7 +122,11 @@ def _add_tree(table: Table, lab: Lab) -> None:
     timed = {name: _multi_value.time_set(lab, name) for name in SETS}
     best = largest(gain(timed[name][0], name, u) for name in SETS for u in UNFOLDINGS)
     on_spqlios = gain(timed[CONTROL_SET][1], CONTROL_SET, UNFOLDINGS[-1])
-    unrounded = printed_phases("set4", "fbs").table / printed_phases("set4", "ubr_u8").table
+    limit = printed_phases("set4", "fbs").table / printed_phases("set4", "ubr_u8").table
+    text = (
+        "The paper names no tree, so we take the limit without the set-up. Read that way, its own "
+        f"table 5 gives {limit:.3g}, and ours is within the tolerance of that."
+    )
     add_ratio(
         table,
         "A tree over the unfolded rotation: gain for one table",
@@ -130,7 +139,7 @@ def _add_tree(table: Table, lab: Lab) -> None:
             "a tree tends to as it grows. On SPQLIOS it is that of u = 8 on set 2."
         ),
         caveat="It leaves out the set-up and the packing. The next row times a whole tree.",
-        reasons=table5_reasons(best, on_spqlios, unrounded),
+        reasons=[Reason("inferred parameter", text, near_table5(best, limit))],
     )
 
     changes: dict[str, int | str] = {

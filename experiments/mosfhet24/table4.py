@@ -6,8 +6,8 @@ from ._procedures import PROTOCOL, ROWS, STORAGES, SWITCH, time_procedures
 from ._storages import AES_DEPARTURE, LABELS, SEEDED
 from ._sums import (
     SINGLY_PROTOCOL,
-    between_loops_reason,
     generator_reason,
+    loop_note,
     loop_reason,
     time_sample_sums,
 )
@@ -40,10 +40,7 @@ def build(lab: Lab) -> Table:
                 singly = timed.ratio_singly(name, name, storage, sums)
                 reasons.append(loop_reason(singly))
             if name == SWITCH:
-                reasons += [
-                    between_loops_reason(ours, singly),
-                    generator_reason(sums, [storage], 1),
-                ]
+                reasons += [generator_reason(sums, storage), loop_note(singly)]
                 table.add(row.label, column, ours, "x", id=id, reasons=reasons)
             else:
                 reasons.append(timed.balance_reason(name, name, storage))

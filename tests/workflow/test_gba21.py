@@ -120,14 +120,16 @@ def test_a_machine_factor_is_put_down_to_this_machine_only_if_the_other_gate_agr
     assert judged.judgements["gba21/t4/cim19/machine_factor"].cause == cause
 
 
-def test_the_gate_keys_are_put_down_to_the_paper_only_if_no_count_reaches_it(paper, judgements):
-    sizes = [j for id, j in judgements.items() if id.endswith(("_80/key_size", "_127/key_size"))]
-    assert [(j.verdict, j.cause) for j in sizes] == [("differs", "paper")] * 14
-    module, gates = paper.import_item("_gate_keys"), paper.load_set("gba21/gates127")
+def test_the_gate_keys_are_explained_only_if_the_librarys_size_rounds_to_theirs(paper, judgements):
+    for level, cause in ((80, "paper"), (127, "inferred parameter")):
+        sizes = [j for id, j in judgements.items() if id.endswith(f"_{level}/key_size")]
+        assert [(j.verdict, j.cause) for j in sizes] == [("differs", cause)] * 7
+    module = paper.import_item("_gate_keys")
+    gates = {n: Measurement("gate", paper.load_set(f"gba21/gates{n}")) for n in (80, 127)}
     rotation, switch = 630 * 6 * 2 * 1024, 1024 * 8 * 4 * 631
-    assert module.library_bytes(Measurement("gate", gates)) == 12 * rotation + 8 * switch
-    larger = Measurement("gate", gates.with_settings({"keyswitch.levels": 10}))
-    assert not module.size_reason(larger).control.holds
+    assert module.library_bytes(gates[127]) == 12 * rotation + 8 * switch
+    gates[127] = gates[80]
+    assert not any(module.size_reason(gates, level).control.holds for level in gates)
 
 
 @pytest.fixture(scope="module")

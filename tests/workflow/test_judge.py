@@ -130,6 +130,13 @@ def test_scatter_explains_only_a_published_number_within_it(ours, verdict):
         assert (judgement.cause == "paper") == ("Few samples." in judgement.reason) == explained
 
 
+def test_what_was_tried_is_shown_only_while_no_cause_holds():
+    note = Reason("unexplained", "Tried.", between(2))
+    for control, expected in ((2, ("paper", "Found.")), (4, ("unexplained", "Tried."))):
+        judgement = judge(between(4), reasons=[note, Reason("paper", "Found.", between(control))])
+        assert (judgement.cause, judgement.reason) == expected
+
+
 def test_a_reproduced_result_shows_no_reason():
     judgement = judge(between(2), reasons=[Reason("paper", "Stored.", between(2))])
     assert (judgement.verdict, judgement.cause, judgement.reason) == ("reproduced", "", "")

@@ -93,7 +93,7 @@ def test_only_the_gain_at_16_bits_does_not_follow_from_the_counts(judgements):
     at_12, at_16 = (judgements[f"lfbs25/s5.3/lut{bits}/speedup_vs_itfbs"] for bits in (12, 16))
     assert (at_12.verdict, at_12.ours.basis) == ("reproduced", "computed")
     assert (at_16.verdict, at_16.ours.basis) == ("differs", "extrapolated")
-    assert at_16.cause == "paper"
+    assert at_16.cause == "unexplained"
 
 
 def test_the_baseline_of_a_printed_gain_has_a_tree_for_each_output(judgements):
@@ -153,9 +153,19 @@ def test_the_printed_times_give_back_the_gains_at_their_own_widths(balance, base
     assert balance.gain_from_printed_times(base16, 8) == pytest.approx(1.5, abs=0.05)
 
 
-def test_the_paper_is_not_blamed_for_a_gain_that_its_counts_allow(balance, base16):
-    excluded = balance.excess_reason(base16, 16).control.estimates
-    assert 50 < excluded.low < 0.75 * 96
+def test_a_price_explains_nothing_if_our_own_does_not_give_our_timing(balance, base16):
+    case = balance.Case
+    pair, source = (
+        (case("base-aware", 8), case("trace", 8)),
+        (case("base-aware", 12), case("lfbs", 12)),
+    )
+    modelled = balance.gain(base16, pair, balance.our_sample_price(base16).value)
+    near, far = (
+        balance.packing_reason(base16, pair, Value.of(modelled * factor), base16, source).control
+        for factor in (1.1, 2)
+    )
+    assert near.value == pytest.approx(9.0, abs=0.05)
+    assert not far.holds
 
 
 def test_the_sizes_from_which_a_gadget_was_inferred_say_so(judgements):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from toruslab import _core
-from toruslab.experiment import Lab, Value
+from toruslab.experiment import Check, Lab, Value
 from toruslab.experiment.item import Item
 from toruslab.experiment.papers import find_papers
 from toruslab.experiment.values import Gap
@@ -136,33 +136,36 @@ def test_the_controls_quote_the_published_times():
         assert times == tuple(published(f"t5/{method}/{name}/{leaf}") for leaf in ("setup", "lut"))
 
 
-def test_our_counts_at_the_authors_costs_give_every_ratio_but_the_switchs_own(judged):
-    composed = {
-        cell.id: reason.control.value / item.published[cell.id].value
-        for item in (judged["table4"], judged["text"])
-        for cell in item.item.table.cells
-        for reason in cell.reasons
-        if "Our counts" in reason.text
-    }
-    assert len(composed) == 18
-    assert not any("private_ks" in id for id in composed)
-    # The counts leave out FDFB-C's LWE key switch, for which the paper prints no time.
-    assert composed.pop("mosfhet24/s5.4/fdfb/speedup") == pytest.approx(1, abs=0.2)
-    assert list(composed.values()) == pytest.approx([1] * 17, abs=0.03)
+def balance_controls(hidden_seconds):
+    """On a machine where only rotations and switches take time, but for the hidden seconds."""
+
+    class Clock(Lab):
+        def time(self, contenders, rounds=None):
+            def seconds(measurement):
+                count = measurement.build().cost.operations
+                seeded = measurement.params["seeded.generator"] in ("aes", "xoroshiro")
+                switch = 0.02 if seeded else 0.04
+                known = 0.016 * count.get("rotations", 0) + switch * count.get("ring_switches", 0)
+                return known + hidden_seconds * (measurement.technique == "circuit-bootstrap")
+
+            return {label: Value.of(seconds(m)) for label, m in contenders.items()}
+
+    lab = Clock(find_papers()["mosfhet24"], "quick", 1, None, lambda _: Gap("paper", ""))
+    cells = helper("table4").build(lab).cells
+    return {c.id: r.control for c in cells for r in c.reasons if "Our counts" in r.text}
 
 
-@pytest.mark.parametrize(
-    ("ours", "on_spqlios", "causes"),
-    [(19, 30, ["paper"]), (10, 19, ["our kernel"]), (10, 12, [])],
-)
-def test_a_rounded_figure_is_explained_only_near_table_5s(ours, on_spqlios, causes):
-    reasons = helper("_printed").table5_reasons(*map(Value.of, (ours, on_spqlios, 21)))
-    assert [reason.cause for reason in reasons if reason.control.holds] == causes
+def test_our_counts_at_the_authors_costs_give_every_ratio_but_the_switchs_own():
+    published, controls = find_papers()["mosfhet24"].published, balance_controls(0)
+    assert not any("private_ks" in id for id in controls)
+    shares = [control.value / published[id].value for id, control in controls.items()]
+    assert shares == pytest.approx([1] * 16, abs=0.03)
 
 
-def test_the_loops_explain_only_a_gain_between_their_intervals():
-    reason = helper("_sums").between_loops_reason(Value(2.9, 2.6, 3.1), Value(1.5, 1.4, 1.7))
-    assert (reason.control.estimates.low, reason.control.estimates.high) == (1.7, 2.6)
+def test_those_counts_explain_no_time_that_they_do_not_model():
+    refused = [id for id, control in balance_controls(1).items() if isinstance(control, Check)]
+    assert len(refused) == 6
+    assert all("/cbs" in id for id in refused)
 
 
 def made_up_sums(seconds):
@@ -173,7 +176,7 @@ def made_up_sums(seconds):
 @pytest.mark.parametrize(("expanding", "blamed"), [(3, True), (1, False)])
 def test_the_generator_is_blamed_only_if_memory_is_faster(expanding, blamed):
     sums = made_up_sums({"memory/8192": 2, "vaes/4": expanding})
-    assert helper("_sums").generator_reason(sums, ["vaes"], 1).control.holds == blamed
+    assert helper("_sums").generator_reason(sums, "vaes").control.holds == blamed
 
 
 def test_the_cache_is_blamed_only_if_the_plain_key_overflows_it():

@@ -29,7 +29,7 @@ class Reason:
 
     The control is a check, or else the same quantity with the supposed cause removed. That holds
     if the judge finds that it reproduces the published number. A `Scatter` also explains an
-    `inconclusive`.
+    `inconclusive`. With the cause `unexplained`, it says what was tried, unless another holds.
     """
 
     cause: Cause

@@ -138,7 +138,8 @@ def _judge_cell(
     cause, text = "", ""
     if ruling.verdict == "differs":
         cause, text = "unexplained", "No control experiment or derivation accounts for this."
-        if supported := [reason for reason in cell.reasons if holds(reason)]:
+        holding = [reason for reason in cell.reasons if holds(reason)]
+        if supported := [r for r in holding if r.cause != "unexplained"] or holding:
             cause, text = supported[0].cause, " ".join(reason.text for reason in supported)
         elif cell.reasons:
             text = "The control of the stored reason did not hold in this run."
