@@ -14,14 +14,6 @@ namespace {
 /// A Gaussian passes this many deviations with a chance of 2^-75.
 constexpr double kBudgetDeviations = 10;
 
-void fill_residues(Rng& rng, std::span<Word> residues, Word prime) {
-  rng.fill(std::as_writable_bytes(residues));
-  for (Word& word : residues) {
-    word >>= std::countl_zero(prime);
-    if (word >= prime) word = rng.below(prime);
-  }
-}
-
 }  // namespace
 
 BfvCiphertext BfvCiphertext::stand_in(const BfvParameters& parameters, Word plain_modulus) {
@@ -97,7 +89,7 @@ void BfvSecretKey::encrypt_zero_into(std::span<Word> sample, std::size_t rows,
   for (std::size_t i = 0; i < rows; ++i) {
     const Ntt* ntt = rns_->keyed[i];
     const auto body = rns_->row(sample, rows + i);
-    fill_residues(randomness.mask, rns_->row(sample, i), ntt->modulus());
+    randomness.mask.fill_uniform(rns_->row(sample, i), Ring::modulo(ntt->modulus()));
     multiply_by_key(rns_->row(sample, i), i, body);
     rns_->lift({ntt}, errors, words);
     ntt->add(body.data(), body.data(), words.data());

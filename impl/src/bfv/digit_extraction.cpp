@@ -9,19 +9,12 @@ namespace toruslab {
 
 namespace {
 
-int digits_in(const BfvCiphertext& input, const BfvParameters& parameters) {
-  int digits = 1;
-  while (parameters.plain_modulus(digits) < input.plain_modulus) ++digits;
-  require_size("the plaintext modulus", input.plain_modulus, parameters.plain_modulus(digits));
-  return digits;
-}
-
 /// The paper's trapezoid (Figure 4). Gives the lowest `count` digits, digit k modulo p^(digits -
 /// k), and then the rest.
 ExtractedDigits trapezoid(const BfvCiphertext& input, int count, DigitMethod method,
                           BfvEvaluator& evaluator) {
   const BfvParameters& parameters = evaluator.parameters();
-  const int digits = digits_in(input, parameters);
+  const int digits = parameters.exponent_of(input.plain_modulus);
   const auto prime = static_cast<double>(parameters.prime());
   // Entry k becomes w(k, 0), and the last one the rest.
   ExtractedDigits result{std::vector(static_cast<std::size_t>(count) + 1, input)};
@@ -66,7 +59,7 @@ DigitMethod digit_method_named(std::string_view name) {
 ExtractedDigits extract_digits(const BfvCiphertext& input, int block, DigitMethod method,
                                BfvEvaluator& evaluator) {
   const BfvParameters& parameters = evaluator.parameters();
-  const int digits = digits_in(input, parameters);
+  const int digits = parameters.exponent_of(input.plain_modulus);
   if (block < 1 || digits % block != 0) {
     refuse("partial_block", "blocks of ", block, " digits do not fill the ", digits,
            " of the plaintext modulus ", input.plain_modulus, ".");
@@ -88,7 +81,8 @@ ExtractedDigits extract_digits(const BfvCiphertext& input, int block, DigitMetho
 BfvCiphertext remove_digits(BfvCiphertext input, int count, DigitMethod method,
                             BfvEvaluator& evaluator) {
   const BfvParameters& parameters = evaluator.parameters();
-  if (const int digits = digits_in(input, parameters); count < 1 || count >= digits) {
+  if (const int digits = parameters.exponent_of(input.plain_modulus);
+      count < 1 || count >= digits) {
     refuse("out_of_range", count, " digits are to be removed, but it must be from 1 to ",
            digits - 1, " at the plaintext modulus ", input.plain_modulus, ".");
   }

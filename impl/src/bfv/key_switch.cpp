@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "toruslab/math/polynomial.h"
+
 namespace toruslab {
 
 namespace {
@@ -37,15 +39,9 @@ std::vector<Word> factor_spectrum(const Rns& rns, const BfvSecretKey& secret,
 
 void substitute_rows(const Rns& rns, std::span<Word> target, std::span<const Word> source,
                      std::size_t exponent) {
-  const std::size_t degree = rns.degree;
-  for (std::size_t i = 0; i < source.size() / degree; ++i) {
-    const Word prime = rns.chain[i % rns.chain.size()]->modulus();
-    const auto from = rns.row(source, i);
-    const auto to = rns.row(target, i);
-    for (std::size_t k = 0; k < degree; ++k) {
-      const std::size_t power = k * exponent;
-      to[power & (degree - 1)] = (power & degree) != 0 && from[k] != 0 ? prime - from[k] : from[k];
-    }
+  for (std::size_t i = 0; i < source.size() / rns.degree; ++i) {
+    const Ring ring = Ring::modulo(rns.chain[i % rns.chain.size()]->modulus());
+    substitute(ring, rns.row(target, i), rns.row(source, i), exponent);
   }
 }
 

@@ -111,6 +111,16 @@ Word BfvParameters::plain_modulus(int exponent) const {
   return power;
 }
 
+int BfvParameters::exponent_of(Word modulus) const {
+  int exponent = 1;
+  while (plain_modulus(exponent) < modulus) ++exponent;
+  if (plain_modulus(exponent) != modulus) {
+    refuse("encoding_mismatch", "the plaintext modulus is ", modulus,
+           ", but must be a power of bfv.prime, ", prime_, ".");
+  }
+  return exponent;
+}
+
 std::span<const Word> BfvParameters::chain() const { return shared_->chain; }
 std::span<const Word> BfvParameters::special() const { return shared_->special; }
 std::span<const Word> BfvParameters::auxiliary() const { return shared_->auxiliary; }

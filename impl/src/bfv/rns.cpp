@@ -176,9 +176,8 @@ std::vector<Word> Rns::fractions(std::span<const Word> polynomial) const {
     const Word prime = chain[i]->modulus();
     chain[i]->scale(scaled.data(), row(polynomial, i).data(),
                     inverse_mod(product_mod(chain, prime, i), prime));
-    for (std::size_t k = 0; k < degree; ++k) {
-      sums[k] += static_cast<Word>(((DoubleWord{scaled[k]} << kWordBits) + (prime / 2)) / prime);
-    }
+    const Ring ring = Ring::modulo(prime);
+    for (std::size_t k = 0; k < degree; ++k) sums[k] += ring.to_fraction(scaled[k]);
   }
   return sums;
 }

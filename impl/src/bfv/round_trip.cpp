@@ -122,8 +122,8 @@ BfvRoundTrip::BfvRoundTrip(const Parameters& parameters, const Steps& steps,
       shares_(shares()) {
   BfvEvaluator rehearsal(bfv_);
   const RingKeySpec key = parameters.ring_key();
-  output_ = enter({key.ring, key.degree, key.rank}, rehearsal, {});
-  const std::vector<BfvCiphertext> leaving = leave(*output_, rehearsal, {});
+  const BfvCiphertext result = enter({key.ring, key.degree, key.rank}, rehearsal, {});
+  const std::vector<BfvCiphertext> leaving = leave(result, rehearsal, {});
   require_chain(bfv_, leaving, kLeavingBudget);
   for (const BfvCiphertext& each : leaving) {
     leaving_.push_back({.independent = std::exp2(2 * each.noise.log2_stddev)});
@@ -190,7 +190,7 @@ std::vector<LweCiphertext> BfvRoundTrip::to_digits(const BfvCiphertext& input, C
   require_size("the plaintext modulus", input.plain_modulus, bfv_.plain_modulus());
   BfvEvaluator rehearsal(bfv_);
   const double left = least_budget(leave({input.plain_modulus, {}, input.noise}, rehearsal, {}));
-  // One bit of the margin is for `output()`, which was rehearsed on a mask of average norm.
+  // One bit of the margin is for a trip's result, which was rehearsed on a mask of average norm.
   if (const double lacking = std::ceil(kLeavingBudget - 1 - left); lacking > 0) {
     refuse("budget_too_small", "the input has a predicted noise budget of ",
            std::floor(input.predicted_budget()), " bits, and lacks ", lacking,

@@ -9,12 +9,7 @@ namespace toruslab {
 
 BfvSlots::BfvSlots(const BfvParameters& parameters, Word plain_modulus) : modulus_(plain_modulus) {
   const Word prime = parameters.prime();
-  int exponent = 1;
-  while (parameters.plain_modulus(exponent) < modulus_) ++exponent;
-  if (parameters.plain_modulus(exponent) != modulus_) {
-    refuse("encoding_mismatch", "the plaintext modulus is ", modulus_,
-           ", but must be a power of bfv.prime, ", prime, ".");
-  }
+  static_cast<void>(parameters.exponent_of(modulus_));  // Refuses any other modulus.
   const std::size_t order =
       std::clamp<std::size_t>(Word{1} << std::countr_zero(prime - 1), 2, 2 * parameters.degree());
   // Teichmüller's lift, so that the roots of all powers of the prime agree.

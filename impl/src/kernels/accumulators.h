@@ -33,11 +33,6 @@ struct Narrow {
   static constexpr int paired(std::size_t i) {
     return static_cast<int>((i & ~std::size_t{3}) | ((i & 1U) << 1U) | ((i & 2U) >> 1U));
   }
-  template <std::size_t Part>
-  static constexpr int unpacked(std::size_t i) {
-    const std::size_t from = (i & ~std::size_t{3}) + (2 * Part) + ((i & 2U) >> 1U);
-    return static_cast<int>((i & 1U) != 0 ? (2 * kLanes) + from : from);
-  }
   static constexpr int blended(std::size_t i) {
     return static_cast<int>((i & 1U) != 0 ? (2 * kLanes) + i : i);
   }
@@ -68,8 +63,8 @@ struct Narrow {
 
     TORUSLAB_INLINE Complex operator()(std::size_t point) const {
       const Halves field = load<Halves>(lanes + point) & mask;
-      return {as<Doubles>(shuffle<unpacked<0>>(field, exponent)) - anchor,
-              as<Doubles>(shuffle<unpacked<1>>(field, exponent)) - anchor};
+      return {as<Doubles>(shuffle<zipped_lane<false>>(field, exponent)) - anchor,
+              as<Doubles>(shuffle<zipped_lane<true>>(field, exponent)) - anchor};
     }
   };
 

@@ -10,14 +10,7 @@
 namespace toruslab::kernels {
 namespace {
 
-/// Interleaves the first or the second halves of each 128 bits of two vectors of 32-bit lanes.
-template <bool Second>
-constexpr int zipped_lane(std::size_t lane) {
-  return static_cast<int>((lane % 2 * 2 * kLanes) + (lane / 4 * 4) + (Second ? 2 : 0) +
-                          (lane % 4 / 2));
-}
-
-/// Undoes that.
+/// Undoes `zipped_lane`.
 template <bool Second>
 constexpr int unzipped_lane(std::size_t lane) {
   return static_cast<int>((lane % 4 / 2 * 2 * kLanes) + (lane / 4 * 4) + (lane % 2 * 2) +

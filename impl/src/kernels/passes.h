@@ -13,9 +13,7 @@ template <std::size_t Radix>
 constexpr std::size_t kPrefetches = (Radix * kLanes + kPointsPerPrefetch - 1) / kPointsPerPrefetch;
 
 template <std::size_t Value>
-struct Constant {
-  static constexpr std::size_t kValue = Value;
-};
+struct Constant {};
 
 /// Calls `body` with the radix as a constant. Only eight lanes at the least degree need radix 2.
 template <class Body>

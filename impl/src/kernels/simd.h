@@ -1,5 +1,5 @@
-// A thin wrapper over the compiler's vector extensions. All that depends on the instruction set is
-// in this file.
+// A thin wrapper over the compiler's vector extensions. Only this file, residues.h and generators.h
+// use intrinsics.
 #pragma once
 
 #include <utility>
@@ -122,6 +122,13 @@ TORUSLAB_INLINE Vector shuffle(Vector a, Vector b, std::index_sequence<Index...>
 template <auto Pick, class Vector>
 TORUSLAB_INLINE Vector shuffle(Vector a, Vector b) {
   return shuffle<Pick>(a, b, std::make_index_sequence<sizeof a / sizeof a[0]>{});
+}
+
+/// Interleaves the first or the second halves of each 128 bits of two vectors of 32-bit lanes.
+template <bool Second>
+constexpr int zipped_lane(std::size_t lane) {
+  return static_cast<int>((lane % 2 * 2 * kLanes) + (lane / 4 * 4) + (Second ? 2 : 0) +
+                          (lane % 4 / 2));
 }
 
 template <std::size_t Span, bool Second>

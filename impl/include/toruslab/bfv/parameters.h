@@ -32,6 +32,8 @@ class BfvParameters {
   /// prime^exponent. @throws ParameterError (`plaintext_too_large`) beyond kMaxPlainBits.
   [[nodiscard]] Word plain_modulus(int exponent) const;
   [[nodiscard]] Word plain_modulus() const { return plain_modulus(exponent_); }
+  /// Undoes that. @throws ParameterError (`encoding_mismatch`) if it is no power of the prime.
+  [[nodiscard]] int exponent_of(Word modulus) const;
   /// Of a fresh error, in units of the last place.
   [[nodiscard]] double stddev() const { return stddev_; }
 

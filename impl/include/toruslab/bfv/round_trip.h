@@ -27,7 +27,7 @@ struct BfvStage {
 ///
 /// Paper: lfbs25, section 6.1 and appendix C. We add the ring switch before the LWE switch and the
 /// re-encoding of the digits, and pack before any LWE switch.
-/// Noise: the result has `output()`'s, whatever the input had.
+/// Noise: the result's does not depend on the input's.
 class BfvRoundTrip {
  public:
   using Observer = std::function<void(const BfvStage&)>;
@@ -60,8 +60,6 @@ class BfvRoundTrip {
   [[nodiscard]] const BfvSlots& slots() const { return slots_; }
   [[nodiscard]] const KeyRecipes& keys() const { return keys_; }
   [[nodiscard]] const Cost& cost() const { return cost_; }
-  /// A stand-in for the result.
-  [[nodiscard]] const BfvCiphertext& output() const { return *output_; }
   /// The padded digits, in the set's base, that hold one slot's value before and after the table.
   [[nodiscard]] std::size_t value_digits() const;
 
@@ -76,7 +74,7 @@ class BfvRoundTrip {
   [[nodiscard]] BfvCiphertext from_digits(std::span<const LweCiphertext> digits, Context& context,
                                           const Observer& observer = {}) const;
 
-  /// For a round trip that starts from `output()`. The stage `table` has its noisiest digit's.
+  /// For a round trip that starts from a result. The stage `table` has its noisiest digit's.
   [[nodiscard]] Prediction predict(const KeyProfile& keys) const;
 
  private:
@@ -108,8 +106,7 @@ class BfvRoundTrip {
   std::vector<Share> shares_;
   KeyRecipes keys_;
   Cost cost_;
-  std::optional<BfvCiphertext> output_;
-  /// Of the ciphertexts that leave BFV, after a start from `output_`.
+  /// Of the ciphertexts that leave BFV, after a start from a result.
   std::vector<Noise> leaving_;
 };
 

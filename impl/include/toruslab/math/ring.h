@@ -1,6 +1,7 @@
 // The ring of coefficients: a torus, or the integers modulo a prime.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <iosfwd>
@@ -23,6 +24,8 @@ class Ring {
   /// Modulo the largest prime of `bits` bits that has a root of unity of order 2 * degree.
   /// @throws ParameterError (`no_ntt_prime`), with the nearest width that has one.
   static Ring prime(int bits, std::size_t degree);
+  /// Modulo a prime that the caller has found.
+  static Ring modulo(Word prime) { return {static_cast<int>(std::bit_width(prime)), prime}; }
 
   [[nodiscard]] int bits() const { return bits_; }
   [[nodiscard]] bool is_torus() const { return modulus_ == 0; }
