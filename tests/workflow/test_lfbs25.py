@@ -101,9 +101,11 @@ def test_the_baseline_of_a_printed_gain_has_a_tree_for_each_output(judgements):
     assert judgements["lfbs25/s5.3/lut8/speedup_vs_itfbs"].ours.value == pytest.approx(2, abs=0.1)
 
 
-def test_free_packings_differ_for_their_balance_of_costs(judgements):
-    gains = [j for id, j in judgements.items() if "_vs_tfbs" in id or id.endswith("_vs_baks")]
-    assert [(j.verdict, j.cause) for j in gains] == [("differs", "our kernel")] * 6
+def test_the_price_of_a_packing_explains_only_the_gains_that_it_reproduces(judgements):
+    gains = [j for id, j in judgements.items() if id.endswith(("_vs_tfbs", "_vs_baks"))]
+    assert [(j.verdict, j.cause) for j in gains] == [("differs", "inferred parameter")] * 4
+    # The implied price gives 178 where the abstract has 100.
+    assert judgements["lfbs25/s0/lfbs_vs_tfbs/orders_low"].cause == "unexplained"
 
 
 @pytest.fixture(scope="module")

@@ -143,7 +143,7 @@ def balance_controls(hidden_seconds):
         def time(self, contenders, rounds=None):
             def seconds(measurement):
                 count = measurement.build().cost.operations
-                seeded = measurement.params["seeded.generator"] in ("aes", "xoroshiro")
+                seeded = measurement.params.settings.get("seeded.generator") in ("aes", "xoroshiro")
                 switch = 0.02 if seeded else 0.04
                 known = 0.016 * count.get("rotations", 0) + switch * count.get("ring_switches", 0)
                 return known + hidden_seconds * (measurement.technique == "circuit-bootstrap")
