@@ -155,5 +155,5 @@ def time_everything(lab: Lab, base: int) -> Timings:
             params = for_table(lab, "cmux", base, bits, bits)
             contenders[Case("cmux", bits)] = Measurement(TECHNIQUES["cmux"], params)
     return Timings(
-        measurements, units, lab.time(contenders, lab.by_scale(smoke=2, quick=9, full=15))
+        measurements, units, lab.time(contenders, lab.by_scale(smoke=2, quick=13, full=31))
     )
