@@ -23,11 +23,16 @@ PAGES = {
 SOURCES = "".join(path.read_text() for path in ROOT.glob("impl/src/*/*.cpp"))
 FENCE = re.compile(r"^```.*?^```", re.DOTALL | re.MULTILINE)
 
-# Every command is parsed. On these pages the short ones run too, on a small key.
-PAGES_THAT_RUN = ("README.md", "docs/reproducing.md", "docs/tables.md", "docs/techniques.md")
+# Every command runs, with these options added to make it short. `reproduce` only plans, since the
+# workflow has tests of its own. `peers` needs TFHE-rs, and is only parsed.
 SMALL = ["--set=lwe.dimension=12", "--set=ring.degree=256"]
-SHORT = {"list": [], "explain": [], "new-paper": [], "measure": SMALL, "eval": SMALL}
-TABLE_SIZES = {"sbox.c": 256, "table16.csv": 65536, "table.csv": 4}
+SHORTER = {
+    "reproduce": ["--dry-run"],
+    "measure": [*SMALL, "--samples=8", "--key-sets=1", "--rounds=1"],
+    "eval": SMALL,
+    "compare": ["--technique=tree", "--rotation=cggi", "--max-key-size=64MiB", "--samples=8"],
+}
+TABLE_SIZES = {"sbox.c": 256, "sbox.txt": 256, "table16.csv": 65536, "table.csv": 4, "table.txt": 4}
 
 
 def anchors(text):
@@ -48,12 +53,12 @@ def commands(text):
             yield ["reproduce", *words]
 
 
-def cases(pages, names=None):
-    found = ((page, words) for page in pages for words in commands(PAGES[page]))
+def cases(skipped=()):
+    found = ((page, words) for page in PAGES for words in commands(PAGES[page]))
     return [
         pytest.param(page, words, id=f"{page}: {shlex.join(words)}")
         for page, words in found
-        if names is None or words[0] in names
+        if not {*words} & {*skipped}
     ]
 
 
@@ -88,7 +93,7 @@ def test_the_readme_leads_to_every_page():
     assert [p for p in PAGES if Path(p).parent.name == "docs" and p not in PAGES["README.md"]] == []
 
 
-@pytest.mark.parametrize(("page", "words"), cases(PAGES))
+@pytest.mark.parametrize(("page", "words"), cases())
 def test_commands_parse_and_name_what_exists(page, words):
     command = importlib.import_module(f"toruslab.cli.{words[0].replace('-', '_')}").command
     options = command.make_context(words[0], words[1:]).params
@@ -114,11 +119,13 @@ def test_a_command_with_an_unknown_option_would_be_noticed():
         test_commands_parse_and_name_what_exists("README.md", words)
 
 
-@pytest.mark.parametrize(("page", "words"), cases(PAGES_THAT_RUN, SHORT))
-def test_short_commands_run(toruslab, page, words):
+@pytest.mark.parametrize(("page", "words"), cases(skipped=("peers", "--redraw")))
+def test_commands_run(toruslab, page, words):
     for name in TABLE_SIZES.keys() & set(words):
         Path(name).write_text("\n".join(map(str, reversed(range(TABLE_SIZES[name])))))
-    outcome = toruslab(*words, *SHORT[words[0]])
+    if "new-paper mine" in PAGES[page] and words[:2] == ["reproduce", "mine"]:
+        toruslab("new-paper", "mine")
+    outcome = toruslab(words[0], *SHORTER.get(words[0], []), *words[1:])
     assert outcome.status == 0, outcome.stderr
 
 
