@@ -177,3 +177,13 @@ def test_the_report_works_in_a_browser(tmp_path, require):
             assert fact in panel.inner_text()
         panel.get_by_text("Close").click()
         assert panel.count() == 0
+
+
+def test_a_table_marks_a_bound_and_names_the_row_of_a_caveat():
+    table = Table("Gains")
+    gain = Value(41, 40, 42, "measured", ())
+    table.add("seeds", "gain", gain, "x", id="p/gain", caveat="It is ours.")
+    published = {"p/gain": Published("p/gain", "10", "x", "ratio", "lower bound")}
+    [grid] = grids(judge_item(Item("p", "text", "quick", table), published))
+    assert grid.rows[0][1].text == "≥ 10"
+    assert grid.notes == ["seeds: It is ours.", "Intervals have 95% confidence.", "✓ reproduced"]

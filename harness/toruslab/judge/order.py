@@ -46,8 +46,8 @@ class Order:
         examples = "; ".join(self.reversed[:_NAMED_PAIRS])
         more = "; ..." if len(self.reversed) > _NAMED_PAIRS else ""
         return (
-            f"The order does not hold. {counts}, and {len(self.reversed)} are the other way "
-            f"round ({examples}{more})."
+            f"The order does not hold. {counts}, and it is reversed in {len(self.reversed)} "
+            f"({examples}{more})."
         )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from toruslab.experiment.tables import Cell
 from toruslab.judge.verdicts import JudgedItem
+from toruslab.published import Published, Qualifier
 from toruslab.report.numbers import format_number, format_value
 
 MARKS = {"reproduced": "✓", "differs": "✗", "inconclusive": "?"}
@@ -15,6 +16,7 @@ PYTHON_MARK = "(py)"
 # Past this many columns, our numbers go under the published ones, so that the table fits a page.
 _WIDEST_SIDE_BY_SIDE = 12
 _SIDES = ("paper", "ours")
+_BOUNDS: dict[Qualifier, str] = {"lower bound": "≥ ", "upper bound": "≤ "}
 
 
 @dataclass(frozen=True)
@@ -85,9 +87,14 @@ def flag_marks(flags: Sequence[str]) -> str:
     return FLAG_MARK * bool(set(flags) - {"python"}) + PYTHON_MARK * ("python" in flags)
 
 
+def _printed(number: Published) -> str:
+    signs = (sign for qualifier, sign in _BOUNDS.items() if number.is_marked(qualifier))
+    return next(signs, "") + number.printed
+
+
 def _absolute(judged: JudgedItem, cell: Cell) -> _Pair:
     number = judged.published.get(cell.id or "")
-    theirs = Entry(number.printed, is_published=True) if number else None
+    theirs = Entry(_printed(number), is_published=True) if number else None
     if cell.value is None:
         return theirs, Entry(cell.text)
     judgement = judged.judgements.get(cell.id or "")
@@ -106,9 +113,16 @@ def _notes(judged: JudgedItem) -> list[str]:
         notes.append("Smoke scale: reduced parameters, not comparable with the paper's.")
     gaps = (cell.value.gap for cell in item.table.cells if cell.value is not None)
     notes += dict.fromkeys(f"Not run: {gap.reason}" for gap in gaps if gap)
-    caveats = (j.reason for j in judged.judgements.values() if j.verdict == "reproduced")
-    notes += dict.fromkeys(caveats)
-    used = "".join(_absolute(judged, cell)[1].marks for cell in item.table.cells)
+    caveats: dict[str, dict[str, None]] = {}
+    for cell in item.table.cells:
+        found = judged.judgements.get(cell.id or "")
+        if found and found.verdict == "reproduced" and found.reason:
+            caveats.setdefault(found.reason, {})[cell.row] = None
+    notes += [f"{'; '.join(rows)}: {reason}" for reason, rows in caveats.items()]
+    entries = [_absolute(judged, cell)[1] for cell in item.table.cells]
+    if any(sign in entry.text for entry in entries for sign in ("±", "/−", " to ")):
+        notes.append("Intervals have 95% confidence.")
+    used = "".join(entry.marks for entry in entries)
     legend = {mark: verdict for verdict, mark in MARKS.items()}
     legend |= {FLAG_MARK: "timing flagged as unsteady", EXTRAPOLATED_MARK: "extrapolated"}
     legend[PYTHON_MARK] = "timed with a step or technique written in Python"
