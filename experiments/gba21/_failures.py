@@ -39,7 +39,7 @@ def count_failures(lab: Lab) -> Failures:
     params = lab.params("gba21/5_5_6_2")
     published = int(lab.given(TRIALS_ID))
     trials = lab.by_scale(smoke=4096, quick=published, full=published)
-    bootstraps = lab.by_scale(smoke=64, quick=2**12, full=2**16)
+    bootstraps = lab.by_scale(smoke=64, quick=2**10, full=2**16)
     variance = lab.given(VARIANCE_ID)
     shortcut = lab.compute(
         failing_phases, params, variance, False, samples=trials, seconds=trials * 1e-6

@@ -19,7 +19,7 @@ from ._timings import (
     Timings,
     gate_rows,
     implied_gates,
-    time_everything,
+    timings_of,
 )
 
 CIRCUIT_DEPARTURE = (
@@ -130,7 +130,7 @@ def key_bytes(measurement: Measurement) -> int:
 
 
 def tabulate(lab: Lab, function: Function) -> Table:
-    timings = time_everything(lab)
+    timings = timings_of(lab, function.name)
     circuits = gate_rows(function.name)
     timed_baseline = SETS[0] if function.quoted else function.baseline
     table = Table(

@@ -1,4 +1,4 @@
-"""Everything that the paper times. Each FFT has one alternation, in which any two compare."""
+"""Everything that the paper times. What a speed-up compares shares an alternation."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -20,9 +20,12 @@ from ._inferred import GATE_SECONDS, IMPLIED_GATES, QUOTED_GATE_SECONDS
 LEVELS = (80, 127)
 BITS = {"compare": 32, "relu": 8, "max": 8, "add": 8}
 SMALL_PACKING = "base16_t3"
+_LONG = ("table", "compare")
+_SHORT = ("relu", "max", "add")
 
 TIMING_PROTOCOL = (
-    "Each time is the median of rounds that alternate among all functions and sets, on one thread."
+    "Each time is the median of rounds that alternate among all methods and sets, on one thread. "
+    "The table and the comparison have one alternation, and the 8-bit functions another."
 )
 KERNEL_DEPARTURE = (
     "All of it runs on our kernel. The authors timed both sides in the TFHE library, so each "
@@ -171,7 +174,7 @@ def implied_gates(row: str, function: str) -> int:
     return IMPLIED_GATES[function, source][int(level)]
 
 
-def time_everything(lab: Lab) -> Timings:
+def _measurements(lab: Lab) -> dict[tuple[str, str], Measurement]:
     contenders = {}
     for level in LEVELS:
         contenders[f"{level}", "gate"] = Measurement("gate", lab.params(f"gba21/gates{level}"))
@@ -196,17 +199,25 @@ def time_everything(lab: Lab) -> Timings:
         for function, bits in BITS.items():
             params = lab.params(f"gba21/{name}", {"integer.bits": bits})
             contenders[name, function] = Measurement(f"int-{function}", params)
+    return contenders
+
+
+def timings_of(lab: Lab, function: str) -> Timings:
+    """The alternation that holds `function`. Each one has the gates and the single steps too."""
+    measurements = _measurements(lab)
+    # Several 8-bit speed-ups lie within a few percent of the tolerance, so they get many rounds.
+    others, rounds = (_SHORT, 11) if function in _LONG else (_LONG, 51)
+    contenders = {label: each for label, each in measurements.items() if label[1] not in others}
     controlled = [
         (row, what)
         for row, what in contenders
-        if what == "gate" or (what in ("table", *BITS) and (row in SETS or lab.scale == "full"))
+        if what == "gate" or (what in (*_LONG, *_SHORT) and (row in SETS or lab.scale == "full"))
     ]
-    # Several speed-ups lie within a few percent of the tolerance, so they get many rounds.
     seconds = time_with_spqlios(
         lab,
         contenders,
-        lab.by_scale(smoke=2, quick=51, full=201),
+        lab.by_scale(smoke=2, quick=rounds, full=201),
         controlled,
-        control_rounds=lab.by_scale(smoke=2, quick=11, full=101),
+        control_rounds=lab.by_scale(smoke=2, quick=6, full=101),
     )
-    return Timings(contenders, *seconds)
+    return Timings(measurements, *seconds)

@@ -4,11 +4,11 @@ from toruslab.experiment import Lab, Table
 
 from ._bounds import SETS
 from ._memory import held_bytes, making_keys
-from ._timings import BITS, TIMING_PROTOCOL, time_everything
+from ._timings import BITS, TIMING_PROTOCOL, timings_of
 
 
 def build(lab: Lab) -> Table:
-    timings = time_everything(lab)
+    by_function = {function: timings_of(lab, function) for function in ("table", *BITS)}
     params = lab.params(f"gba21/{SETS[0]}")
     held = held_bytes(params)
     memory = lab.compute(
@@ -16,11 +16,11 @@ def build(lab: Lab) -> Table:
     )
     table = Table("Our implementation against its limits", "Quantity", protocol=TIMING_PROTOCOL)
     for name in SETS:
-        rotation, switch, packing = (
-            timings.seconds[name, step] for step in ("pbs", "keyswitch", "packing")
-        )
-        packed_inputs = timings.count(name, "packing", "ring_switches")
-        for function in ("table", *BITS):
+        for function, timings in by_function.items():
+            rotation, switch, packing = (
+                timings.seconds[name, step] for step in ("pbs", "keyswitch", "packing")
+            )
+            packed_inputs = timings.count(name, "packing", "ring_switches")
             parts = (
                 rotation * timings.count(name, function)
                 + switch * timings.count(name, function, "key_switches")
@@ -33,7 +33,9 @@ def build(lab: Lab) -> Table:
                 "x",
                 protocol="Each step is timed alone. A packing counts by its encrypted inputs.",
             )
-        rate = timings.measurements[name, "packing"].build().cost.key_bytes_read / packing
+        timings = by_function["add"]
+        read = timings.measurements[name, "packing"].build().cost.key_bytes_read
+        rate = read / timings.seconds[name, "packing"]
         table.add("Packing: key read in a second", name, rate, "GB")
         table.add("Packing: share of the bandwidth", name, rate / memory["read_bandwidth"], "%")
     for row, value, unit in (

@@ -6,14 +6,14 @@ from ._bounds import SETS
 from ._functions import CIRCUIT_DEPARTURE
 from ._inferred import NETWORK_BY_GATE_ROWS, NETWORK_BY_OWN_ROWS
 from ._network import BASELINE, layer_time, network_speedup, total_time
-from ._timings import time_everything
+from ._timings import timings_of
 
 COLUMNS = {"conv": "Convolution", "max_pool": "Max-pooling", "fully_connected": "Fully connected"}
 REPORTED = "zlpl20_reported"
 
 
 def build(lab: Lab) -> Table:
-    timings = time_everything(lab)
+    timings = timings_of(lab, "add")
     counts, own = (
         "{conv:,} and {fully_connected:,} additions and {max_pool:,} maxima".format(**network)
         for network in (NETWORK_BY_GATE_ROWS, NETWORK_BY_OWN_ROWS)

@@ -16,12 +16,12 @@ from ._timings import (
     TIMING_PROTOCOL,
     Speedup,
     Timings,
-    time_everything,
+    timings_of,
 )
 
 
 def build(lab: Lab) -> Table:
-    timings = time_everything(lab)
+    timings = timings_of(lab, "add")
     table = Table(
         "Numbers in the text",
         "Quantity",
@@ -42,7 +42,8 @@ def build(lab: Lab) -> Table:
 
 def _add_speedups(table: Table, lab: Lab, timings: Timings) -> None:
     def best(function: Function, over: str = "") -> Speedup:
-        return Speedup.best([function.speedup(lab, timings, name, over) for name in SETS])
+        own = timings_of(lab, function.name)
+        return Speedup.best([function.speedup(lab, own, name, over) for name in SETS])
 
     gates = "zlpl20_127"
     over_gates = Speedup.best([best(function) for function in (RELU, MAXIMUM, ADDITION)])
@@ -54,7 +55,7 @@ def _add_speedups(table: Table, lab: Lab, timings: Timings) -> None:
         "s0/max_vs_gates/speedup": ("Abstract: maximum over gates", best(MAXIMUM)),
         "s4.2/zlpl20_vs_bst20/slowdown": (
             "4.2: comparison of bst20 over zlpl20",
-            COMPARE.speedup(lab, timings, COMPARE.baseline, over=gates),
+            COMPARE.speedup(lab, timings_of(lab, COMPARE.name), COMPARE.baseline, over=gates),
         ),
         "s4.2/zlpl20_vs_tree/slowdown": ("4.2: comparison over zlpl20", best(COMPARE, gates)),
         "s4.3.1/relu_vs_lj19/speedup": ("4.3.1: ReLU over lj19", best(RELU)),

@@ -147,13 +147,16 @@ def time_everything(lab: Lab, base: int) -> Timings:
             output_bits = case.bits if case.all_outputs else base.bit_length() - 1
             params = for_table(lab, method, base, case.bits, output_bits)
             measurement = measurements[case] = Measurement(TECHNIQUES[method], params)
-            is_short = case.bits <= always or evaluation_seconds(measurement) <= longest
+            # No published figure rests on a rotation tree with all outputs, which is the dearest.
+            is_spare = case.all_outputs and method != "lfbs" and lab.scale != "full"
+            is_short = case.bits <= always or (
+                not is_spare and evaluation_seconds(measurement) <= longest
+            )
             if is_short and (method, base) != ("base-aware", 16):
                 contenders[case] = measurement
     if base == 16:
         for bits in lab.by_scale(smoke=BITS[:1], quick=BITS, full=BITS):
             params = for_table(lab, "cmux", base, bits, bits)
             contenders[Case("cmux", bits)] = Measurement(TECHNIQUES["cmux"], params)
-    return Timings(
-        measurements, units, lab.time(contenders, lab.by_scale(smoke=2, quick=13, full=31))
-    )
+    rounds = lab.by_scale(smoke=2, quick=13 if base == 16 else 7, full=31)
+    return Timings(measurements, units, lab.time(contenders, rounds))

@@ -25,7 +25,7 @@ def build(lab: Lab) -> Table:
     sets = {bits: load(lab, SET, {"table.input_bits": bits}) for bits in widths}
     trees = {f"{bits} bits": Measurement("lfbs", params) for bits, params in sets.items()}
     units = unit_measurements(load(lab, SET), "lfbs")
-    seconds = lab.time(trees | units, lab.by_scale(smoke=2, quick=7, full=31))
+    seconds = lab.time(trees | units, lab.by_scale(smoke=2, quick=6, full=31))
     for row, tree in trees.items():
         parts = operation_seconds(tree, units, seconds)
         table.add(row, "Time", seconds[row], "ms")

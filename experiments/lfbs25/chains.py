@@ -7,7 +7,7 @@ from ._sets import load
 ITERATIONS = 10
 # The set, the bits, the encoding, and the single evaluations at the quick scale.
 CASES = (
-    ("ET_16_2048_corrected", 8, "digits", 256),
+    ("ET_16_2048_corrected", 8, "digits", 128),
     ("ET_16_2048_corrected", 12, "digits", 8),
     ("ET_16_2048_corrected", 16, "digits", 2),
     ("ET_16_2048_corrected", 8, "whole", 4),
@@ -24,6 +24,7 @@ def build(lab: Lab) -> Table:
             "and decrypts once. `whole` takes and returns one ciphertext, through the digit "
             "decomposition. The prediction takes the key's real weights."
         ),
+        departures=["Only the full scale chains the 16-bit table."],
     )
     for name, bits, encoding, quick in CASES:
         if lab.scale == "smoke" and bits > 12:
@@ -40,8 +41,10 @@ def build(lab: Lab) -> Table:
             table.add(row, "σ", alone["variance"].log2_stddev(), "log2")
             ratio = alone["variance"] / alone["predicted_variance"]
             table.add(row, "Variance / predicted", ratio, "x")
+        if bits == 16 and lab.scale != "full":
+            continue
         chain = params.with_settings({"table.iterations": ITERATIONS})
-        samples = lab.by_scale(smoke=1, quick=1 if bits == 16 else 2, full=256)
+        samples = lab.by_scale(smoke=1, quick=2, full=256)
         chained = lab.measure(
             Measurement("lfbs", chain, ("correctness",), samples=samples, key_sets=1)
         )

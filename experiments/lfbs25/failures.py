@@ -24,7 +24,7 @@ def held_bytes(measurement: Measurement) -> int:
 
 
 def digit_rates(lab: Lab, trees: dict[str, Measurement]) -> dict[str, Value]:
-    samples = lab.by_scale(smoke=16, quick=1024, full=2**18)
+    samples = lab.by_scale(smoke=16, quick=512, full=2**18)
     variances = lab.compute(
         slot_variances,
         [tree.technique for tree in trees.values()],

@@ -19,7 +19,7 @@ def build(lab: Lab) -> tuple[Table, Figure]:
             contenders[extension, "shared"] = Measurement("pbs", params, threads=2)
         if extension in controlled:
             contenders[extension, "apart"] = Measurement("pbs", params, threads=2, batch=2)
-    seconds = lab.time(contenders, rounds=lab.by_scale(smoke=1, quick=9, full=31))
+    seconds = lab.time(contenders, rounds=lab.by_scale(smoke=1, quick=6, full=31))
 
     table = Table("The cost of the extension", "ν", protocol=PROTOCOL)
     cost = Panel("Serial", "ν", "Time over 2^ν plain rotations", "x")

@@ -18,7 +18,7 @@ def build(lab: Lab) -> Table:
         ),
     )
     base = lab.by_scale(smoke=16, quick=256, full=256)
-    links = lab.by_scale(smoke=[2, 1], quick=[2, 0, 1, 0, 1], full=[128] * 5)
+    links = lab.by_scale(smoke=[2, 1], quick=[2, 0, 1, 1, 0], full=[128] * 5)
     params = lab.params("ly23/I1", {"base": base})
     rotations = base * (1 + sum(count << extension for extension, count in enumerate(links)))
     counted = compute_on_keys(lab, count_failures, params, links, samples=1, rotations=rotations)

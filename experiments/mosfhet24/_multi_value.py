@@ -12,7 +12,7 @@ CONTROL_SET = "set2"
 """The set on which the largest gain for one table is also timed on SPQLIOS."""
 
 # Enough tables to take as long as the set-up or more. With fewer, its jitter would hide them.
-_REPEATS = {"mvfb": 1025, "rgsw_bootstrap": 1025, "ubr_u2": 5, "ubr_u4": 13, "ubr_u8": 301}
+_REPEATS = {"mvfb": 1025, "rgsw_bootstrap": 1025, "ubr_u2": 5, "ubr_u4": 13, "ubr_u8": 101}
 
 PROTOCOL = (
     "A method is timed with one table, and with that table's work repeated 5 to 1,025 times. The "

@@ -129,18 +129,19 @@ def time_procedures(lab: Lab) -> Procedures:
     seconds = time_private_switch(lab)
     on_spqlios: dict[tuple[str, str], Value] = {}
     with_one_key = [row for row in ROWS if row not in (SWITCH, *_WITH_BOTH_KEYS)]
-    # In this order each group keeps some keys of the one before it.
-    for rows, storages in (
-        (_WITH_BOTH_KEYS, SEEDED),
-        (with_one_key, STORAGES),
-        (_WITH_BOTH_KEYS, ("memory",)),
+    # In this order each group keeps some keys of the one before it. Ratios between the groups
+    # are unpaired, so they need more rounds.
+    for rows, storages, rounds in (
+        (_WITH_BOTH_KEYS, SEEDED, 41),
+        (with_one_key, STORAGES, 15),
+        (_WITH_BOTH_KEYS, ("memory",), 41),
     ):
         contenders = {(row, s): measurements[row, s] for row in rows for s in storages}
         # The control is slower and is not judged, so it gets fewer rounds.
         ours, control = time_with_spqlios(
             lab,
             contenders,
-            lab.by_scale(smoke=1, quick=41, full=101),
+            lab.by_scale(smoke=1, quick=rounds, full=101),
             control_rounds=lab.by_scale(smoke=1, quick=6, full=31),
         )
         seconds |= ours
