@@ -24,7 +24,7 @@ def build(lab: Lab) -> Table:
             f"The quick scale measures only {MEASURED_AT_THE_QUICK_SCALE}.",
         ],
     )
-    samples = lab.by_scale(smoke=4, quick=48, full=4096)
+    samples = lab.by_scale(smoke=4, quick=96, full=4096)
     for name in SETS:
         params = load(lab, name, {"lfbs.xor_digits": DEPTH})
         predicted = Measurement("lfbs-xor", params).build().predict()

@@ -90,7 +90,7 @@ def test_the_findings_give_the_cause_of_each_result_that_did_not_reproduce(key):
     section = FINDINGS.partition(f"\n## {key}\n")[2].partition("\n## ")[0]
     stated = {}
     for row in filter(None, rows(section)):
-        for pattern in re.findall(r"`([\w/*]+)`", row[0]):
+        for pattern in re.findall(r"`([\w/*.]+)`", row[0]):
             matches = [id for id in causes if fnmatch(id, pattern) and id not in stated]
             assert matches, pattern
             stated |= dict.fromkeys(matches, row[3].partition(":")[0])
