@@ -30,7 +30,10 @@ SHORTER = {
     "reproduce": ["--dry-run"],
     "measure": [*SMALL, "--samples=8", "--key-sets=1", "--rounds=1"],
     "eval": SMALL,
-    "compare": ["--technique=tree", "--rotation=cggi", "--max-key-size=64MiB", "--samples=8"],
+    "compare": [
+        *("--technique=tree", "--rotation=cggi"),
+        *("--max-key-size=64MiB", "--samples=8", "--seconds=1"),
+    ],
 }
 TABLE_SIZES = {"sbox.c": 256, "sbox.txt": 256, "table16.csv": 65536, "table.csv": 4, "table.txt": 4}
 
@@ -125,6 +128,8 @@ def test_commands_run(toruslab, page, words):
         Path(name).write_text("\n".join(map(str, reversed(range(TABLE_SIZES[name])))))
     if "new-paper mine" in PAGES[page] and words[:2] == ["reproduce", "mine"]:
         toruslab("new-paper", "mine")
+    if "comparison/sets/tree-cggi-digits.toml" in words:
+        toruslab("compare", "--bits=4", *SHORTER["compare"])
     outcome = toruslab(words[0], *SHORTER.get(words[0], []), *words[1:])
     assert outcome.status == 0, outcome.stderr
 
