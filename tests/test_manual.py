@@ -32,7 +32,7 @@ SHORTER = {
     "eval": SMALL,
     "compare": [
         *("--technique=tree", "--rotation=cggi"),
-        *("--max-key-size=64MiB", "--samples=8", "--seconds=1"),
+        *("--security=80", "--max-key-size=256MiB", "--samples=8", "--seconds=5"),
     ],
 }
 TABLE_SIZES = {"sbox.c": 256, "sbox.txt": 256, "table16.csv": 65536, "table.csv": 4, "table.txt": 4}

@@ -1,6 +1,7 @@
 """`toruslab compare`: the rows that it measures, and its outputs."""
 
 import csv
+import io
 import json
 import math
 import subprocess
@@ -8,14 +9,16 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from matplotlib.image import imread
 
 from toruslab.compare import Effort, Function, Speed, Targets, compare, optimise
 from toruslab.compare import comparison as comparison_module
 from toruslab.compare.folder import write_files
+from toruslab.compare.plot import time_against_keys
 from toruslab.compare.problem import Problem
 from toruslab.compare.verification import Verifier, remarks_on
 from toruslab.errors import InputError
-from toruslab.intervals import proportion
+from toruslab.intervals import Estimate, proportion
 
 
 @pytest.fixture(autouse=True)
@@ -31,6 +34,18 @@ def test_a_fixed_set_takes_each_rotation(tiny):
         Function.random(1), None, effort, techniques=["ks-pbs"], rotations=rotations, params=params
     )
     assert {row.winner.rotation for row in found.rows} == {*rotations}
+
+
+@pytest.mark.parametrize("seconds", [0.001, 0.0155, 0.01553421, 3.0])
+def test_a_lone_time_without_an_interval_is_plotted(tiny, monkeypatch, seconds):
+    effort = Effort(seconds=0.5, samples=4)
+    [row] = compare(
+        Function.random(1), None, effort, techniques=["ks-pbs"], rotations=["cggi"], params=tiny
+    ).rows
+    monkeypatch.setattr(type(row), "__getitem__", lambda *_: Estimate.exact(seconds))
+    pixels = imread(io.BytesIO(time_against_keys([row], "One row")[0]))
+    left_of_the_legend = pixels[:, : pixels.shape[1] * 6 // 10]
+    assert (left_of_the_legend[..., 2] - left_of_the_legend[..., 0]).max() > 0.3
 
 
 @pytest.mark.usefixtures("no_keys")

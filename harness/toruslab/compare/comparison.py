@@ -144,7 +144,7 @@ def compare(
     winners = run.affordable(winners)
     if winners:
         waited = format_seconds(time.monotonic() - started)
-        _log.info("Chose %d sets in %s. Measuring them.", len(winners), waited)
+        _log.info("Searched for %s. Sets to measure: %d.", waited, len(winners))
     if not (rows := run.measure(winners)):
         raise exclusions.nothing_left(run.excluded, targets)
     return Comparison(function, targets, rows, run.excluded, params.name if params else None)

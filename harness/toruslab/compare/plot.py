@@ -25,9 +25,10 @@ def time_against_keys(rows: Sequence[Row], title: str) -> list[bytes]:
         # A constant table needs no keys, and one point gives an axis no length.
         sizes = [max(row.winner.key_bytes / 2**20, 1e-3) for row in rows]
         axes.set_xlim(min(sizes) / 1.2, max(sizes) * 1.2)
-        for row, size in zip(rows, sizes, strict=True):
+        times = [row["seconds"] for row in rows]
+        axes.set_ylim(1e3 * min(t.low for t in times) / 1.2, 1e3 * max(t.high for t in times) * 1.2)
+        for row, size, time in zip(rows, sizes, times, strict=True):
             colour = palette(techniques.index(row.winner.technique) % palette.N)
-            time = row["seconds"]
             axes.errorbar(
                 size,
                 1e3 * time.value,
