@@ -13,8 +13,9 @@ BITS = (4, 8, 12, 16)
 
 PROTOCOL = (
     "Each time is the median of rounds that alternate among all evaluators of one base, on one "
-    "thread, on the printed sets. A table that takes many seconds is extrapolated: the largest "
-    "one that was timed, scaled by operation counts times the measured cost of each operation."
+    "thread, on the printed sets. A table that takes many seconds is extrapolated, and below the "
+    "full scale so is a rotation tree with all outputs beyond 8 bits. It is the largest one that "
+    "was timed, scaled by operation counts times the measured cost of each operation."
 )
 SHARING = (
     "The rotation tree shares its first rotation among the output digits, where the paper's "
@@ -147,7 +148,7 @@ def time_everything(lab: Lab, base: int) -> Timings:
             output_bits = case.bits if case.all_outputs else base.bit_length() - 1
             params = for_table(lab, method, base, case.bits, output_bits)
             measurement = measurements[case] = Measurement(TECHNIQUES[method], params)
-            # No published figure rests on a rotation tree with all outputs, which is the dearest.
+            # No published number rests on a rotation tree with all outputs, which is the dearest.
             is_spare = case.all_outputs and method != "lfbs" and lab.scale != "full"
             is_short = case.bits <= always or (
                 not is_spare and evaluation_seconds(measurement) <= longest

@@ -11,7 +11,7 @@ RGSW_SET = "set4"
 CONTROL_SET = "set2"
 """The set on which the largest gain for one table is also timed on SPQLIOS."""
 
-# Enough tables to take as long as the set-up or more. With fewer, its jitter would hide them.
+# Enough tables to stand out from the set-up's jitter.
 _REPEATS = {"mvfb": 1025, "rgsw_bootstrap": 1025, "ubr_u2": 5, "ubr_u4": 13, "ubr_u8": 101}
 
 PROTOCOL = (
