@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(toruslab VERSION 0.1.0 LANGUAGES CXX)
+project(toruslab VERSION 0.2.0 LANGUAGES CXX)
 
 option(TORUSLAB_PYTHON "Build the Python modules" OFF)
 option(TORUSLAB_TESTS "Build the tests" OFF)
