@@ -214,6 +214,9 @@ KeyRecipes CircuitBootstrap::keys() const {
 std::vector<CircuitNoise> CircuitBootstrap::noise_by_place(std::size_t first, std::size_t end,
                                                            const KeyProfile& keys) const {
   const ProductSpec& spec = product_.spec();
+  // Where the trace's rounding dominates, keys differ more than this says. With the ring and the
+  // gadgets of aes/bits and an LWE dimension of 4, a table of 4 bits measured 0.83 times the
+  // predicted variance over 80 keys, and single keys 0.5 to 1.3 times (60 evaluations each).
   // What the way into a body row adds to its constant coefficient alone, and to each coefficient.
   const Noise rounded =
       trace_ ? trace_->kept_noise(spec.degree, keys) : public_switch_->rounding_noise(keys);

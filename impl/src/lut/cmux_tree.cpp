@@ -155,6 +155,9 @@ PathNoise CmuxTree::noise_from(double all, double reached,
   for (std::size_t bit = 0; bit < input_bits_; ++bit) {
     if (bit == first_bit()) continue;
     const CircuitNoise& own = selectors[bit];
+    // The worst case, which gives the failure rate, takes every selector to be 1 and leaves out the
+    // negative covariances below. Where the gadget's rounding dominates, that rate can be several
+    // times too high.
     path = {path.average + own.within(share(bit)) + repeated(own.rounding, 0.5),
             path.worst + own.noisiest};
     for (std::size_t lower = 0; lower < bit; ++lower) {

@@ -131,6 +131,8 @@ Noise Extraction::noise(const Noise& noise, const Rotation& rotation,
     return sum;
   }
   // In each frequency, the error times the key is a Laplace term. These have the same kurtosis.
+  // That errs slightly high for a binary key, whose total power hardly varies. Other weighted sums,
+  // such as a plain table under the selector `rgsw`, take the key's spectrum to be flat.
   const double squares = std::inner_product(by_lag.begin(), by_lag.end(), by_lag.begin(), 0.0);
   sum.heavy = std::exchange(sum.spectral, 0);
   sum.independent -= sum.heavy;

@@ -58,6 +58,9 @@ class CggiRotation : public SteppedRotation {
   }
 };
 
+/// Each input of a batch has its own order of updates, so a batch does not share its reading of the
+/// key. Threads share the parts of one update, so with as many threads as parts this is no faster
+/// than `cggi`.
 class SortedRotation final : public CggiRotation {
  public:
   explicit SortedRotation(const Parameters& parameters)
@@ -71,7 +74,9 @@ class SortedRotation final : public CggiRotation {
     return read.part_stride(parts()) == parts();
   }
 
-  /// The mean over the masks of fresh modulus switches.
+  /// The mean over the masks of fresh modulus switches. A companion share p saves a further
+  /// p (1 - 1/parts^2) / 3 of `cggi`'s products. The last mask of `tota` is a sum of two switched
+  /// masks, so there the companion switch saves less than this counts.
   [[nodiscard]] Cost cost() const override {
     double mean_parts = 0;
     for (const auto& [count, share] : parts_per_update())

@@ -114,6 +114,8 @@ void randomise_if_plain(RlweCiphertext& accumulator, const ProductSpec& spec, co
       static_cast<double>(spec.degree) * spec.arithmetic_variance() <= spec.dropped_variance()) {
     return;
   }
+  // Fetching the row takes one external product, which the counts and the noise model leave out.
+  // A plug-in's rotation with a loop of its own does not pass through here.
   RlweCiphertext unit(spec.ring(), spec.degree, spec.rank);
   RlweCiphertext row = unit;
   const Gadget& body = spec.gadget_of(spec.rank);

@@ -128,7 +128,8 @@ Noise KeyProfile::rotated_coefficient_bias(double mean) const {
   if (ring_secret_ == Secret::kBinary)
     return {.correlated = variance, .spread = {.ring = 2 * variance * ring_deviation_}};
   // Under a key of mean 0 the ramp is a random walk, which has the correlations of `keyed`. Its
-  // power lies in a few frequencies, and so differs much between keys.
+  // power lies in a few frequencies, and so differs much between keys: when truncating, single
+  // keys measured 0.4 to 1.5 times the variance that the model gives `multi-value`.
   return {.keyed = variance, .spread = {.ring = real_ ? 0 : variance * std::sqrt(2.0 / 3)}};
 }
 
