@@ -89,7 +89,12 @@ class Security:
         }
 
     def remarks_as_json(self) -> dict[str, Any]:
-        """What format 1 says beside the figures."""
+        """What format 1 says beside the figures.
+
+        `reached` and `missed` are the reported levels on either side of the figure. `inside_fit`
+        says that it is neither missing, an upper bound nor extrapolated. `above_data` names the
+        keys whose figure is where the data end.
+        """
         own = {name: key for name, key in self.keys.items() if key.notes != self.notes}
         notes = [f"{name} key: {note}" for name, key in own.items() for note in key.notes]
         outside = self.bits is None or self.upper_bound or self.extrapolated

@@ -1,3 +1,20 @@
+// The library's side of the fused external product, whose loops are in kernels/product.h. The key
+// is read once a bootstrap and does not fit in cache, which explains most of the design:
+//
+// - Polynomials fold into C[X]/(X^(N/2) - i), which is factored recursively. The twist is then part
+//   of the twiddles, and no pass reorders the spectrum.
+// - A vector of real parts is followed by one of imaginary parts, so the only shuffles are one
+//   transposition in each leaf. A ciphertext in each lane would need none, but would not fit in the
+//   first-level cache.
+// - The transform goes depth first, over all digit polynomials at once. A block is finished,
+//   multiplied by the key and on its way back while it is in the first-level cache.
+// - The key lies in reading order, on huge pages, and every butterfly prefetches a little of the
+//   next step's. Its stream thus hides behind the arithmetic.
+// - A key in 32-bit fixed point halves that stream, at the price of a conversion. On a core that is
+//   short of arithmetic, such as Zen 1, `rotation.key_storage = "double"` can be slightly faster.
+// - `block` and `unfolded` sum their samples in the spectrum, so that one decomposition and one set
+//   of transforms serve a whole step. Under an extension they transform every part first, so that
+//   the samples are fetched once a step and not once a part (kernels/hoisted.h).
 // Lays keys and accumulators out as the kernel reads them (kernels/product.h, accumulators.h).
 #include "math/fused_product.h"
 

@@ -1,3 +1,25 @@
+// security_estimates.csv holds results of the estimator's `LWE.estimate`, computed on 2026-12-29
+// with unlimited samples. They span 76 to about 240 bits, and less at the smallest dimensions.
+//
+// - `secret` is uniform `binary` or `ternary`, or `gaussian` with a standard deviation of 3.19, at
+//   dimensions 384 to 4,096. `sparse 1/m` is binary with one 1 in m coefficients, up to dimension
+//   2,048. For m = 9 the rows start at dimension 896 and span 105 to about 150 bits, so a search
+//   finds blocks of 5 to 8 only there.
+// - `log2_sigma` is of the Gaussian error's standard deviation, as a fraction of the modulus.
+//   `log2_modulus` is taken not to matter, which held on four keys with errors of 1 to 3.2 units.
+// - `usvp`, `bdd`, `dual` and `dual_hybrid` are log2 of each attack's cost, and `bits` is the least
+//   of a row's costs. `primal_hybrid`, the cheaper of the two primal hybrids, was run only for
+//   m = 9. It lowered no cost on ten keys with a density of 1/5 or more. BKW and Arora-Ge were far
+//   dearer on three keys.
+//
+// Two results are left out, because the dual hybrid came out 7 to 8 bits dearer than neighbouring
+// dimensions imply. Both have dimension 1,280: `binary` at log2 sigma = -20.35 (190.2 bits), and
+// `sparse 1/4` at -20.03 (191.4 bits).
+//
+// We interpolate in the hardness (below) at each dimension of the data, and then, at equal cost,
+// between dimensions and densities. At equal hardness the cost grows slowly with the dimension, so
+// a figure above dimension 4,096 tends to be a little low. One such key was run: a binary one of
+// dimension 8,192 at log2 sigma = -62, with 478.6 bits.
 #include "scheme/security_data.h"
 
 #include <algorithm>

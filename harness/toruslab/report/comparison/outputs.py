@@ -64,6 +64,21 @@ _CSV_METRICS = {
 
 
 def as_json(comparison: Comparison) -> dict[str, Any]:
+    """Format 1 of comparison.json.
+
+    In a row, `tables` names those for which the failure rate holds, and `estimate` and
+    `security_fit` are as in `toruslab security --json`. Beyond a record's metrics, it has:
+
+    - `throughput`, in trials a second;
+    - `predicted_seconds`, and `counted_seconds`, which is as if steps in Python were compiled;
+    - `decisive_variance` and `predicted_decisive_variance`, of the error that enters the next
+      blind rotation, and the `extrapolated_log2_failure` that follows from them;
+    - `key_log2_failure`, the model's rate for the one key that was measured;
+    - `variance_correction`, the factor by which a repeated search raised the model's variances.
+
+    `best` also has keys such as "digits, inside the security fit", for the best row whose security
+    is no upper bound, and "digits, by operation counts".
+    """
     rows = [
         with_checksum(row.record)
         | {
