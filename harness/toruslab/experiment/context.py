@@ -74,6 +74,7 @@ class Context:
         """Times them in turn, for `samples` rounds after a warm-up.
 
         Each is a `Measurement`, a `Peer`, or a function that runs a round and returns its seconds.
+        `timer_of` makes such a function from any call, and a `Program` starts a timer of your own.
         """
         return race(entrants, self.host, self.samples)
 

@@ -40,6 +40,12 @@ class Panel:
 
 @dataclass
 class Figure:
+    """Panels that the report draws with error bars, above the title and the caption.
+
+    Its points get no verdicts; only a table's cells do. In a `Latex` label it typesets the formulas
+    that Matplotlib knows, and shows a citation as its key.
+    """
+
     title: Label
     panels: list[Panel]
     caption: Label = ""

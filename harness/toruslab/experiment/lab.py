@@ -152,7 +152,10 @@ class Lab:
     ) -> dict[T, Value]:
         """The seconds that each contender takes, timed in alternation.
 
-        Sums and ratios of these are taken round by round. Time together what you will compare.
+        Sums and ratios of these are taken round by round. Time together what you will compare,
+        and no more: all their keys are held at once if they fit. A ratio of times from two calls is
+        flagged `unpaired`. By default there are 15 rounds at the quick scale and 101 at the full
+        one, each of at least 30 ms for a contender.
         """
         rounds = self._rounds(rounds or self.by_scale(smoke=2, quick=15, full=101))
         members = {
@@ -180,8 +183,19 @@ class Lab:
         The arguments are parameter sets, or what JSON can hold. `seconds` and `memory_bytes` are
         estimates for the plan. So is `core_seconds`, further work in the unit of
         `evaluation_seconds`, which the plan scales to the machine.
-        It runs again when any file that could decide it changes.
+        If `timed`, the job runs pinned to a core and alone on the machine.
         If `unless` is a missing value, nothing runs, and that stands for results not yet stored.
+
+        The function returns dicts and lists, nested at will, of numbers, estimates, texts and
+        parameter sets. Read them as `found[key, ...]`, or with `get`, `text` and `settings`.
+
+        It runs again when any of these changes. Other code, such as a package, is not watched.
+
+        - A file in its paper's folder, other than `paper.toml` and the modules of tables and
+          figures. Those modules count too if the function stands in one, or a helper imports one.
+        - Another paper's plug-in or set, unless `paper.toml` says `self_contained = true`. The job
+          then enforces that every set comes as an argument, and that no such plug-in is used.
+        - The code of toruslab that measures.
         """
         if unless is not None and unless.missing is None:
             raise InputError("unless takes None, or a missing value as not_run gives it.")

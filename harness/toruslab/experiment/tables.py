@@ -34,6 +34,9 @@ class Reason:
     `inconclusive`. With the cause `unexplained`, it says what was tried, unless another holds.
     With `inferred parameter` or `transcription`, the control is the value under another reading,
     and the result is `unverifiable` while that holds.
+
+    The other causes are `paper`, `our kernel` and `this machine`. A check is a comparison of
+    values, such as `(switch / gate).above(0.5)`.
     """
 
     cause: Cause
@@ -110,10 +113,17 @@ class Table:
     ) -> None:
         """Adds a cell. `content` is None where only a published number is shown.
 
-        `id` names the published number, and `protocol` says how ours is measured or computed.
+        The units ns, us, ms, s, min, h, KB, MB, GB, KiB, MiB, GiB and % convert the value, and any
+        other is a label. It must be the unit of the published number, except that MiB also stands
+        for a printed MB, and so on.
+
+        `id` names the published number, which has one cell in the whole paper. `protocol` says how
+        ours is measured or computed, and `departures` lists how that differs from the paper's way.
+        `reasons` explain a result that differs.
         `caveat` goes wherever a verdict of `reproduced` does, if that proves less than it seems to.
         `unverifiable` says why agreement would prove nothing at all, as with a fitted value.
         A count or a rate of events gives, in `trials_id`, the id of the paper's number of trials.
+        Scale a count of ours to that many.
 
         Times are judged within their `group`, which is one machine and one implementation, and
         among those for which the paper used as many `threads`. `relative_to` overrides the

@@ -146,10 +146,12 @@ class Measurement:
 
     @property
     def ciphertext_bytes(self) -> int:
+        """Of one input."""
         return self.build().ciphertext_bytes
 
     @property
     def cost(self) -> _core.Cost:
+        """Of one evaluation."""
         return self.build().cost
 
     def count(self, operation: str) -> float:
@@ -157,7 +159,10 @@ class Measurement:
         return self.cost.operations.get(operation, 0)
 
     def predict(self) -> _core.Prediction:
-        """The model's variance for an average key, and its failure rate as a mean over keys."""
+        """The model's variance for an average key, and its failure rate as a mean over keys.
+
+        They are `variance` and `log2_failure`. `log2_beyond(margin)` gives the tail of the error.
+        """
         return self.build().predict()
 
     def build(self) -> _core.Technique:

@@ -37,7 +37,22 @@ class Lwe:
     `x + y`, `x - y`, `3 * x`, `x + 1` and `weights @ x` act on the messages. `words` has one axis
     more than `shape`, for the mask and then the body. `bounds` are public limits on the digits, by
     which a bootstrap sees that a sum may reach the padding bit. Without an `encoding`, they are
-    fractions of the modulus.
+    fractions of the modulus. An `Lwe` is immutable, and holds its own copy of `words`.
+
+    Numbers of several digits add as numbers, and so does a constant, while the last axis stays
+    whole. An array that you add must have their full shape, and is added digit by digit. Digits
+    that you stack, or flatten and reshape, are separate ones until `assume` gives them an encoding.
+
+    `noise` follows sums, multiples, key switches and bootstraps, with these limits:
+
+    - `Keys.adopt` takes a ciphertext to be fresh. `Lwe(words, ring)` and `Rlwe.extract` start with
+      no error, since an `Rlwe` carries none.
+    - The outputs of a `NamedTechnique` count as independent of each other and of its inputs. Each
+      carries the noise of the noisiest digit for the worst input, which can be several times the
+      average.
+    - A technique without a model is never refused for its noise.
+    - An input with neither an encoding nor bounds, as from `Keys.encrypt_reals`, is trusted to be
+      a digit that leaves the padding bit clear.
     """
 
     words: Words

@@ -23,6 +23,10 @@ def save(thing: Saveable, path: str | os.PathLike[str]) -> None:
     """Writes keys or ciphertexts to a file, which it replaces whole or not at all.
 
     Only you can read a file of `Keys`. It has the secrets, so give a server `keys.public(...)`.
+    Missing folders are made, a link is followed, and a read-only file is refused.
+
+    `pickle` uses the same format. It also takes a `Bootstrap`, a `NamedTechnique` and the result of
+    `KeySwitch.of`.
     """
     require_type("the thing to save", thing, Keys, PublicKeys, Lwe, Rlwe)
     _core.save(thing._saved(), _checked(path))

@@ -49,6 +49,15 @@ class Keys:
     `samples` as the words of the evaluation keys `rotation` and `keyswitch`, by name. With
     `samples`, whatever needs a key that was not given is refused.
 
+    Here is the order of the samples, which saved keys share. The LWE key s has length n, the ring
+    key S has rank k and degree N, and level j = 1, 2, ... has the weight w = 2^(-j * log2_base).
+
+    - `rotation`, for `cggi`, has the axes (n, k + 1, levels, k + 1, N). A sample encrypts
+      -S_p * s_i * w for polynomial p, and s_i * w for the last. That last one has the levels and
+      weights of `rotation_body`, if the set has this section.
+    - `keyswitch`, for `multiply`, has the axes (k * N, levels, n + 1). A sample encrypts
+      coefficient i of S, times w.
+
     A bootstrap or a decryption that the model expects to fail more than 2^-20 of the time is
     refused, unless you `allow_failures`.
     """
@@ -162,7 +171,9 @@ class Keys:
     def public(self, *operations: KeyUser) -> PublicKeys:
         """Makes what these operations need, for code that is not to use a secret.
 
-        Saving or pickling the result encrypts the same keys again, in coefficient form.
+        Saving or pickling the result encrypts the same keys again, in coefficient form. From
+        then on they are held in both forms, as loaded ones are. Loaded ones also hold the masks
+        that the section `seeded` leaves out.
         Keys that would not fit in the free memory raise InputError before any is made.
         """
         recipes = self._recipes_of(*operations)

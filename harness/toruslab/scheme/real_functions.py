@@ -27,7 +27,8 @@ class TorusBootstrap(Wrapped):
     The function is sampled now, as finely as the `method` allows. `half-domain` gives it only on
     [0, 1/2). Inputs must keep clear of ±1/2 for `tota`, and of 0 and ±1/2 for `comp` and
     `half-domain`. Others are refused: by their phases if it is called with secret keys, and else by
-    their bounds. The function's values must span less than 1.
+    their bounds, which `x.assume(0.1, 0.4)` states as fractions of the modulus. Only `tota` and
+    `fdfb` then take an input without bounds. The function's values must span less than 1.
     """
 
     _native: _core.TorusBootstrap

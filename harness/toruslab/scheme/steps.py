@@ -49,7 +49,15 @@ class ModulusSwitch(Operation, ABC):
 
 
 class Rotation(Operation, ABC):
-    """The blind rotation: multiplies an accumulator by X^(-phase) of a switched ciphertext."""
+    """The blind rotation: multiplies an accumulator by X^(-phase) of a switched ciphertext.
+
+    To wrap another rotation, put `Rotation.of(params, name)` in `parts`. The modulus switch then
+    rounds masks as that rotation needs them.
+
+    A subclass takes only binary LWE keys, unless it sets `widest_secret`. (Other steps get any key,
+    and should refuse one that they cannot take.) If it keeps only part 0 of an extended
+    accumulator, as `sorted` does, it sets `keeps_all_parts = False` and returns that part.
+    """
 
     widest_secret: str = "binary"
     """A plug-in that also takes `ternary` LWE keys, or even `gaussian` ones, says so here."""

@@ -37,6 +37,10 @@ class Bootstrap(Wrapped):
 
     `input` is a digit of the set's `base` under the LWE key. `output` is under the ring key, by
     default in the same base. `table` is a function or a list; without one, a fixed permutation.
+
+    Here and elsewhere, a table's outputs may also be a grid that is read row by row. Or each may
+    come with its input: as a dict, a pandas Series, or pairs in two columns. The input comes first,
+    unless a DataFrame's headings say otherwise. A grid that could be read both ways is refused.
     """
 
     _native: _core.Bootstrap
@@ -165,7 +169,13 @@ class Technique(Operation, ABC):
 
 
 class NamedTechnique(Technique):
-    """A registered technique, in whichever language it is written."""
+    """A registered technique, in whichever language it is written.
+
+    With `table.signed`, `input` and `output` are `signed` if each is one ciphertext. Such
+    ciphertexts add as signed numbers, and `assume` states that a sum stays in range. Numbers of
+    several digits are in two's complement. If a table is too short to fill its digits, an input
+    that may be past its end is refused.
+    """
 
     def __init__(self, name: str, params: ParameterSet, table: Table | None = None) -> None:
         super().__init__(params)
