@@ -127,7 +127,45 @@ def test_list_goes_on_past_a_bad_file(toruslab):
     assert {entry["name"] for entry in listing["techniques"]} >= {"pbs", "keyswitch", "gate"}
     assert "lmss23/tfhe" in [entry["name"] for entry in listing["sets"]]
     assert "bad.toml" in outcome.stderr
-    assert all(word in toruslab("list").stdout for word in ("ks-pbs", "lmss23/block3", "portable"))
+
+
+def test_list_fits_a_screen_and_names_everything(toruslab):
+    overview, listing = toruslab("list").stdout, toruslab("list", "--json").json()
+    assert len(overview.splitlines()) < 50
+    entries = (
+        one for kind in ("papers", "techniques", "sets", "hardware") for one in listing[kind]
+    )
+    names = {part for entry in entries for part in entry["name"].split("/")}
+    assert names | {"portable"} <= set(overview.replace(",", " ").replace("/", " ").split())
+
+
+@pytest.mark.parametrize(
+    ("name", "shown", "absent"),
+    [
+        ("sets", "lmss23/block3", "Techniques"),
+        ("profiles", "i7-7700", "Sets"),
+        ("keys", "default: false", "Sets"),
+        ("lmss23", "lmss23/slide_results", "gba21"),
+        ("lmss23/tfhe", "lwe.dimension = 630", "block3"),
+        ("i7-7700", "paper: gba21", "xeon"),
+        ("keyswitch", "Techniques", "rotation.levels"),
+        ("keyswitch", "keyswitch.levels", "rotation.levels"),
+    ],
+)
+def test_list_gives_details_by_name(toruslab, name, shown, absent):
+    text = toruslab("list", name).stdout
+    assert shown in text
+    assert absent not in text
+
+
+def test_list_by_name_has_json_and_suggests_near_names(toruslab):
+    listing = toruslab("list", "lmss23/tfhe", "--json").json()
+    assert listing.keys() == {"format", "sets"}
+    assert [one["settings"]["lwe.dimension"] for one in listing["sets"]] == [630]
+    assert "Did you mean lmss23/block3?" in toruslab("list", "block3").refusal()
+    assert "Did you mean techniques" in toruslab("list", "technique").refusal()
+    assert "shows the names" in toruslab("list", "").refusal()
+    assert "takes no name" in toruslab("list", "pbs", "--matrix").refusal()
 
 
 def test_start_up_imports_nothing_heavy():
