@@ -1,6 +1,7 @@
 # measure → tabulate → judge → plot → report. See docs/reproducing.md.
 #
 #   snakemake --cores 4 --config scale=smoke targets=lmss23
+#   snakemake --cores 4 tables/smoke/lmss23/slide_results.tex
 from snakemake.utils import min_version
 
 min_version("9.19")

@@ -8,11 +8,15 @@ import time
 import zipfile
 
 import psutil
+import pytest
 
 from toruslab.base.data import SHIPPED
+from toruslab.base.errors import InputError
 from toruslab.base.runs import RunFolders, load
+from toruslab.judge.papers import DEFAULT_PAPERS
 from toruslab.machine.lock import WAITING, machine_lock
 from toruslab.workflow.plan import Plan
+from toruslab.workflow.snakefile import _implied_options
 
 REPRODUCE = [sys.executable, "-m", "toruslab", "reproduce"]
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--snakefile", SHIPPED / "Snakefile"]
@@ -181,6 +185,23 @@ def test_plain_snakemake_runs_timings_alone_with_the_threads_they_ask_for(projec
         assert len(spans) == 5
         assert all(end <= start for (_, end), (start, _) in itertools.pairwise(spans))
     assert not (project.root / "tables/on1/report.html").exists()
+
+
+def test_a_file_as_the_target_gives_the_scale_and_the_item(project):
+    run(*SNAKEMAKE, "tables/smoke/toy/table2.tex", "--cores", "1")
+    assert (project.root / "tables/smoke/toy/table2.tex").stat().st_size
+    plan = load(Plan, RunFolders("smoke").plan)
+    assert (plan.settings.scale, [*plan.items]) == ("smoke", ["toy/table2"])
+
+
+def test_which_options_other_files_stand_for():
+    files = ["figures/full/ly23/figure1.pdf", "./tables/full/aes/report.html"]
+    assert _implied_options(files) == {"scale": "full", "targets": ["ly23/figure1", "aes"]}
+    assert _implied_options(["tables/full/verdicts.csv"])["targets"] == [*DEFAULT_PAPERS]
+    assert _implied_options(["tables/reference/ly23/text.md"]) == {}
+    assert _implied_options(["--report", "tables/smoke/all.zip"]) == {}
+    with pytest.raises(InputError, match="full and smoke"):
+        _implied_options([*files, "tables/smoke/ly23/text.md"])
 
 
 def test_a_number_of_jobs_does_not_make_this_machine_a_cluster(project):

@@ -7,15 +7,17 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from snakemake_interface_common.exceptions import WorkflowError
 
 from toruslab.base.errors import BAD_INPUT, InputError
 from toruslab.base.lifetime import die_with
 from toruslab.base.runs import RunFolders, load
+from toruslab.experiment.lab import Scale
+from toruslab.judge.papers import DEFAULT_PAPERS
 from toruslab.workflow.launch import FRONT_VARIABLE, RUN_VARIABLE, is_remote, parse_snakemake
 from toruslab.workflow.plan import Plan, install, make_plan, run_lock
 from toruslab.workflow.recovery import salvage
@@ -28,6 +30,10 @@ _SNAKEMAKE_MEGABYTES = 400
 _RUNTIME_MARGIN = 5
 _SHORTEST_RUNTIME_MINUTES = 10
 _REPORTED = {"judge": "Tables", "plot": "Figures"}
+_OUTPUT = re.compile(
+    rf"(?:^|/)(?:tables|figures)/(?P<scale>{'|'.join(get_args(Scale))})/"
+    r"(?:(?P<item>[^/]+/[^/]+)|[^/]+)\.\w+$"
+)
 _log = logging.getLogger(__name__)
 
 
@@ -48,6 +54,8 @@ class Run:
             if self._planned_here:
                 self._held.enter_context(run_lock(self.folders))
                 install(make_plan(settings, self.folders), self.folders)
+                # A cluster's jobs read the Snakefile again, without the targets that named the run.
+                os.environ[RUN_VARIABLE] = self.folders.run
             self.plan = load(Plan, self.folders.plan)
         except BAD_INPUT as error:
             raise WorkflowError(str(error)) from None
@@ -127,11 +135,28 @@ class Run:
 
     def _options(self, config: Mapping[str, Any]) -> dict[str, Any]:
         resources = self._workflow.resource_settings
+        config = {**_implied_options(sys.argv[1:]), **config}
         # Snakemake does not tell a Snakefile its executor. A remote one always comes with --jobs.
         if resources.nodes is not None and is_remote(parse_snakemake(sys.argv[1:])):
             return {"cluster": True, **config}
         limit = self._workflow.global_resources.get("mem_mb").value
         return {"cores": resources.cores, "memory": limit and f"{limit}MB", **config}
+
+
+def _implied_options(arguments: Sequence[str]) -> dict[str, Any]:
+    """The scale and the items that files such as tables/smoke/ly23/table3.md stand for."""
+    if not any(map(_OUTPUT.search, arguments)):
+        return {}
+    # A Snakefile is read before Snakemake looks at its targets.
+    files = [_OUTPUT.search(target) for target in parse_snakemake(arguments).targets]
+    scales = sorted({file["scale"] for file in files if file})
+    if len(scales) > 1:
+        raise InputError(
+            f"the targets have the scales {' and '.join(scales)}. Ask for one at a time."
+        )
+    items = [file["item"].removesuffix("/report") for file in files if file and file["item"]]
+    targets = items if len(items) == len(files) else [*DEFAULT_PAPERS, *items]
+    return {"scale": scales[0], "targets": targets} if scales else {}
 
 
 def _one_of(names: Iterable[str]) -> str:
