@@ -89,6 +89,7 @@
             packages.mypy
             packages.nbclient
             packages.nbformat
+            packages.packaging
             packages.pandas-stubs
             packages.playwright
             packages.pytest

@@ -1,16 +1,17 @@
 # Installs what `toruslab.base.data` looks for. An editable install reads the checkout instead.
 include_guard(GLOBAL)
-if(NOT SKBUILD_STATE STREQUAL "wheel")
+if(NOT SKBUILD_STATE MATCHES "^(wheel|sdist)$")
   return()
 endif()
 
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH checkout)
 install(FILES "${checkout}/Snakefile" DESTINATION toruslab/shipped)
 install(FILES "${checkout}/peers/tfhe-rs/entrant.toml" DESTINATION toruslab/shipped/peers/tfhe-rs)
-foreach(folder experiments hardware paper-results peers/toruslab profiles workflow)
+foreach(folder docs examples experiments hardware notebooks paper-results peers/toruslab profiles
+        workflow figures/reference results/reference tables/reference)
   if(IS_DIRECTORY "${checkout}/${folder}")
     install(DIRECTORY "${checkout}/${folder}/" DESTINATION "toruslab/shipped/${folder}"
-            PATTERN __pycache__ EXCLUDE)
+            PATTERN __pycache__ EXCLUDE PATTERN .ipynb_checkpoints EXCLUDE PATTERN logs EXCLUDE)
   endif()
 endforeach()
 
@@ -30,6 +31,8 @@ if(EXISTS "${checkout}/.git")
   else()
     set(commit "${head}-dirty")
   endif()
+elseif(EXISTS "${checkout}/PKG-INFO" AND EXISTS "${checkout}/build/COMMIT")  # An unpacked sdist.
+  file(READ "${checkout}/build/COMMIT" commit)
 endif()
-file(WRITE "${CMAKE_BINARY_DIR}/COMMIT" "${commit}")
-install(FILES "${CMAKE_BINARY_DIR}/COMMIT" DESTINATION toruslab/shipped)
+file(WRITE "${checkout}/build/COMMIT" "${commit}")
+install(FILES "${checkout}/build/COMMIT" DESTINATION toruslab/shipped)

@@ -8,10 +8,12 @@ import re
 import shutil
 import subprocess
 import sys
+import tarfile
 import tomllib
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from toruslab.measure.provenance import commit_of
 
@@ -205,6 +207,19 @@ def test_in_the_nix_shell_it_installs_nothing(laptop):
     assert laptop.log.read_text() == "toruslab|reproduce|\n"
 
 
+def test_in_pixi_it_installs_only_toruslab(laptop):
+    laptop.program(laptop.bin / "toruslab")
+    (laptop.bin / "pkg-config").unlink()
+    pixi = {"TORUSLAB_FROM_PIXI": "1", "CONDA_PREFIX": "/my env"}
+    assert laptop.run("lmss23", **pixi).returncode == 0
+    [install] = laptop.calls("uv")
+    assert install[:2] == ["pip", "install"]
+    assert {"/my env", "--no-deps", "--no-build-isolation"} <= set(install)
+    assert laptop.calls("toruslab") == [["reproduce", "lmss23"]]
+    assert not laptop.calls("apt-get")
+    assert "run it outside pixi" in laptop.run("test", **pixi).stderr
+
+
 def test_shell_scripts_are_clean(require):
     patterns = ("run", ".ci/run", "*/check", "peers/*/build", "workflow/try-slurm")
     scripts = [script for pattern in patterns for script in ROOT.glob(pattern)]
@@ -217,35 +232,70 @@ def test_flake_parses_with_no_undefined_name(require):
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 
+ONLY_THE_DATA = """cmake_minimum_required(VERSION 3.25)
+project(a NONE)
+include(harness/package_data.cmake)
+"""
+
+
+def install_data(cmake, source, prefix):
+    build, shipped = prefix / "build", prefix / "toruslab/shipped"
+    shutil.rmtree(shipped, ignore_errors=True)
+    subprocess.run([cmake, source, "-B", build, "-GNinja", "-DSKBUILD_STATE=wheel"], check=True)
+    subprocess.run([cmake, "--install", build, "--prefix", prefix], check=True)
+    return shipped
+
+
 def test_a_wheel_holds_the_data_and_names_the_commit_as_its_checkout_does(tmp_path, require):
     checkout = tmp_path / "checkout"
     files = ("Snakefile", "peers/tfhe-rs/entrant.toml")
-    for name in (*files, "experiments/a/__pycache__/a.pyc", "results/reference/a.json"):
+    files += ("notebooks/a.ipynb", "results/reference/a.json", "tables/reference/a/a.json")
+    litter = ("experiments/a/__pycache__/a.pyc", "results/reference/logs/a.log", "results/a/a.json")
+    for name in (*files, *litter):
         (checkout / name).parent.mkdir(parents=True, exist_ok=True)
         (checkout / name).touch()
     (checkout / "harness").mkdir()
+    shutil.copy(ROOT / ".gitignore", checkout)
     shutil.copy(ROOT / "harness/package_data.cmake", checkout / "harness")
-    (checkout / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.25)\nproject(a NONE)\n"
-        "include(harness/package_data.cmake)\n"
-    )
+    (checkout / "CMakeLists.txt").write_text(ONLY_THE_DATA)
     git = [require("git"), "-c", "user.name=a", "-c", "user.email=a@example.org"]
     for arguments in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "a"]):
         subprocess.run([*git, *arguments], cwd=checkout, check=True)
-    build, shipped = tmp_path / "build", tmp_path / "toruslab/shipped"
 
     for changed, dirty in (("results/reference/a.json", False), ("experiments/a/new.py", True)):
         (checkout / changed).write_text("changed")
-        shutil.rmtree(shipped, ignore_errors=True)
-        for arguments in (
-            [checkout, "-B", build, "-GNinja", "-DSKBUILD_STATE=wheel"],
-            ["--install", build, "--prefix", tmp_path],
-        ):
-            subprocess.run([require("cmake"), *arguments], check=True)
+        shipped = install_data(require("cmake"), checkout, tmp_path)
         assert commit_of(shipped) == commit_of(checkout)
         assert commit_of(shipped)[1] is dirty
     found = {str(path.relative_to(shipped)) for path in shipped.rglob("*") if path.is_file()}
     assert found == {"COMMIT", *files, "experiments/a/new.py"}
+
+
+def test_the_sdist_holds_every_source_and_hands_its_commit_to_a_wheel(tmp_path, require):
+    """CMake configures the real project, but compiles nothing."""
+    settings = {"build-dir": str(tmp_path / "configured")}
+    script = f"from scikit_build_core.build import *; build_sdist({str(tmp_path)!r}, {settings})"
+    subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
+    with tarfile.open(*tmp_path.glob("*.tar.gz")) as archive:
+        packed = {name.partition("/")[2] for name in archive.getnames()}
+        archive.extractall(tmp_path / "unpacked")
+    listing = [require("git"), "ls-files", "--cached", "--others", "--exclude-standard"]
+    sources = set(subprocess.check_output(listing, cwd=ROOT, text=True).splitlines())
+    spqlios = {path.relative_to(ROOT).as_posix() for path in ROOT.glob("build/spqlios/*")}
+    assert packed == {*sources, *spqlios, "PKG-INFO", "build/COMMIT"}
+
+    [source] = (tmp_path / "unpacked").iterdir()
+    (source / "CMakeLists.txt").write_text(ONLY_THE_DATA)
+    assert commit_of(install_data(require("cmake"), source, tmp_path)) == commit_of(ROOT)
+
+
+def test_the_reference_run_is_found_from_an_empty_folder(toruslab, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert toruslab("data-dir").stdout == f"{ROOT}\n"
+    assert toruslab("table", "lmss23/slide_results", "--run", "reference").status == 0
+    # A run of that name in the current folder hides the shipped one.
+    Path("tables/reference").mkdir(parents=True)
+    assert "holds no tables" in toruslab("diff", "reference", "reference").refusal()
 
 
 def names(requirements):
@@ -302,6 +352,7 @@ NOT_IN_THE_FLAKE = {
     *("ca-certificates", "python3-venv"),  # They only install uv.
     *("clang", "libclang-rt-dev", "libomp-dev", "g++-aarch64-linux-gnu", "libssl-dev:arm64"),
     *("seal-python", "snakemake-executor-plugin-slurm"),
+    *("auditwheel", "patchelf"),  # Nix builds no wheel for other systems.
 }
 
 
@@ -326,7 +377,7 @@ def test_the_flake_lists_every_dependency(laptop):
     assert in_nix(everything) - attributes(flake) == set()
     [of_the_package] = re.findall(r"dependencies = \[(.*?)\]", flake, re.S)
     assert in_nix(DEPENDENCIES) == attributes(of_the_package) - {"toPythonModule"}
-    manual = (ROOT / "docs/installing.md").read_text()
+    manual = (ROOT / "docs/installing.md").read_text() + (ROOT / "CONTRIBUTING.md").read_text()
     assert {
         name for name in everything - DEPENDENCIES - TOOLS if f"`{name}`" not in manual
     } == set()
@@ -342,3 +393,27 @@ def test_the_locks_follow_their_sources():
     assert {tool["name"] for group in ours["dev-dependencies"].values() for tool in group} == TOOLS
     registries = {package["source"].get("registry") for package in packages}
     assert registries == {None, "https://pypi.org/simple"}
+
+
+def test_the_pixi_lock_meets_pyproject_and_names_only_public_addresses():
+    manifest = tomllib.loads((ROOT / "pixi.toml").read_text())
+    lock = (ROOT / "pixi.lock").read_text()
+    conda = re.findall(r"^- conda: .*/([\w.-]+)-([^-]+)-[^-]+$", lock, re.M)
+    pypi = re.findall(r"^- pypi: .*\n  name: (.*)\n  version: '?([^'\n]*)", lock, re.M)
+    locked = dict(conda + pypi)
+    declared = {*manifest["dependencies"], *manifest["pypi-dependencies"]}
+    assert declared <= locked.keys()
+
+    groups = PYPROJECT["dependency-groups"]
+    for line in (*PYPROJECT["project"]["dependencies"], *groups["build"], *groups["notebook"]):
+        requirement = Requirement(line)
+        name = {"matplotlib": "matplotlib-base"}.get(requirement.name, requirement.name)
+        assert name in declared
+        assert locked[name] in requirement.specifier, line
+    assert set(re.findall(r"\w+://(?:conda.anaconda.org/)?[^/\s]+", lock)) == {
+        "https://conda.anaconda.org/conda-forge",
+        "https://pypi.org",
+        "https://files.pythonhosted.org",
+    }
+    oldest = manifest["workspace"]["requires-pixi"].removeprefix(">=")
+    assert f"/pixi:{oldest}." in (ROOT / "Containerfile").read_text()

@@ -5,7 +5,7 @@ from pathlib import Path
 _PACKAGE = Path(__file__).resolve().parents[1]
 
 SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parents[1]
-"""The folder with our `Snakefile`, `experiments/`, `paper-results/` and `hardware/`."""
+"""The checkout, or a wheel's copy of its `Snakefile`, `experiments/`, reference run and so on."""
 
 
 def data_folders(name: str) -> list[Path]:

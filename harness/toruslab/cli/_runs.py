@@ -2,18 +2,25 @@
 
 from pathlib import Path
 
+from toruslab.base.data import SHIPPED
 from toruslab.base.errors import unknown_name
 from toruslab.base.runs import RunFolders
 
 
+def run_roots(out: Path) -> dict[str, Path]:
+    """Maps each run to the folder with its `tables/`. One in `out` hides the shipped reference."""
+    folders = [SHIPPED / "tables/reference", *out.glob("tables/*")]
+    return {folder.name: folder.parents[1] for folder in folders if folder.is_dir()}
+
+
 def run_names(out: Path) -> list[str]:
-    return [path.name for path in out.glob("tables/*") if path.is_dir()]
+    return [*run_roots(out)]
 
 
 def tables_of(run: str, out: Path) -> Path:
     """`run` is a name, or the path of a run's folder under tables/ or results/."""
-    if run in run_names(out):
-        return RunFolders(run, out).tables
+    if root := run_roots(out).get(run):
+        return RunFolders(run, root).tables
     if not (run.isprintable() and run and Path(run).is_dir()):
         raise unknown_name("run", run, run_names(out))
     folder = Path(run).resolve()
