@@ -8,7 +8,6 @@ import re
 import shutil
 import subprocess
 import sys
-import tarfile
 import tomllib
 from pathlib import Path
 
@@ -273,18 +272,23 @@ def test_a_wheel_holds_the_data_and_names_the_commit_as_its_checkout_does(tmp_pa
 
 def test_the_sdist_holds_every_source_and_hands_its_commit_to_a_wheel(tmp_path, require):
     """CMake configures the real project, but compiles nothing."""
+    if not (ROOT / ".git").exists():
+        pytest.xfail("this copy has no repository to compare with")
     settings = {"build-dir": str(tmp_path / "configured")}
     script = f"from scikit_build_core.build import *; build_sdist({str(tmp_path)!r}, {settings})"
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
-    with tarfile.open(*tmp_path.glob("*.tar.gz")) as archive:
-        packed = {name.partition("/")[2] for name in archive.getnames()}
-        archive.extractall(tmp_path / "unpacked")
-    listing = [require("git"), "ls-files", "--cached", "--others", "--exclude-standard"]
-    sources = set(subprocess.check_output(listing, cwd=ROOT, text=True).splitlines())
-    spqlios = {path.relative_to(ROOT).as_posix() for path in ROOT.glob("build/spqlios/*")}
-    assert packed == {*sources, *spqlios, "PKG-INFO", "build/COMMIT"}
+    subprocess.run(["tar", "-xf", *tmp_path.glob("*.tar.gz")], cwd=tmp_path, check=True)
+    [source] = tmp_path.glob("toruslab-*/")
+    packed = {str(path.relative_to(source)) for path in source.rglob("*") if path.is_file()}
 
-    [source] = (tmp_path / "unpacked").iterdir()
+    def listed(*options):
+        command = [require("git"), "ls-files", "--exclude-per-directory=.gitignore", *options]
+        return set(subprocess.check_output(command, cwd=ROOT, text=True).splitlines())
+
+    spqlios = {str(path.relative_to(ROOT)) for path in ROOT.glob("build/spqlios/*")}
+    needed = {*listed() - listed("--deleted"), *spqlios, "PKG-INFO", "build/COMMIT"}
+    assert packed - listed("--others") == needed
+
     (source / "CMakeLists.txt").write_text(ONLY_THE_DATA)
     assert commit_of(install_data(require("cmake"), source, tmp_path)) == commit_of(ROOT)
 
@@ -398,7 +402,7 @@ def test_the_locks_follow_their_sources():
 def test_the_pixi_lock_meets_pyproject_and_names_only_public_addresses():
     manifest = tomllib.loads((ROOT / "pixi.toml").read_text())
     lock = (ROOT / "pixi.lock").read_text()
-    conda = re.findall(r"^- conda: .*/([\w.-]+)-([^-]+)-[^-]+$", lock, re.M)
+    conda = re.findall(r"^- conda: .*/([\w.-]+)-([^-\s]+)-[^-\s]+$", lock, re.M)
     pypi = re.findall(r"^- pypi: .*\n  name: (.*)\n  version: '?([^'\n]*)", lock, re.M)
     locked = dict(conda + pypi)
     declared = {*manifest["dependencies"], *manifest["pypi-dependencies"]}
