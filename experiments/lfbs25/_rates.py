@@ -26,8 +26,8 @@ def reasons(printed: Bounds, depth: int) -> list[Reason]:
         for variance, theta, ratio in itertools.product(variances, (0, printed.theta), (1, 2))
     )
     formulas = (
-        f"The paper's formulas give {least:.1f} at best, whether q is N or 2N, ϑ is 0 or as "
-        "printed, and 3.2 is a variance or a deviation."
+        f"On this set the paper's formulas give {least:.1f} at best, whether q is N or 2N, ϑ is 0 "
+        "or as printed, and 3.2 is a variance or a deviation."
     )
     floor = printed.log2_floor()
     switches = f"Even with ϑ = 0, the key switch and the modulus switch alone give {floor:.1f}."

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from toruslab.experiment import Lab, Measurement, Value
 
-from ._sets import FULL_DOMAIN, SMALL_SWITCHES
+from ._sets import FULL_DOMAIN, SETS, SMALL_SWITCHES
 
 SERIAL, PARALLEL = "hdebs_serial", "hdebs_parallel"
 MOST_THREADS = 24
@@ -12,6 +12,7 @@ MOST_THREADS = 24
 
 _LARGEST_EXTENSION = {"I1": 6, "III1": 6, "I3": 4, "III3": 4}
 _FULL_DOMAIN_EXTENSIONS = range(5)
+_FULL_DOMAIN_ROWS = {f"{technique}_parallel": technique for technique in FULL_DOMAIN.values()}
 
 
 @dataclass(frozen=True)
@@ -48,32 +49,42 @@ def latency_departures(lab: Lab) -> list[str]:
         departures += [
             f"Parallel rows run on at most 2 threads, where the authors have {MOST_THREADS} cores. "
             "Only ν = 0 and 1 are comparable.",
-            "Each time is one round, so it has no interval.",
+            "Each time is the median of three rounds, so its interval is only their range.",
             "The key switches multiply their samples, where the authors' look them up. They read "
             "as many, and spare us 50 GB of keys.",
         ]
     return departures
 
 
-def time_set(lab: Lab, name: str) -> Latency:
+def time_sets(lab: Lab) -> dict[str, Latency]:
+    """All sets take turns, since the table's shape compares each with the others."""
+    contenders = {name: _contenders(lab, name) for name in SETS}
+    seconds = lab.time(
+        {(name, cell): m for name, own in contenders.items() for cell, m in own.items()},
+        rounds=lab.by_scale(smoke=1, quick=3, full=15),
+    )
+    latencies = {}
+    for name, own in contenders.items():
+        rotations = {row: own[row, 0].count("rotations") for row in _FULL_DOMAIN_ROWS}
+        latency = latencies[name] = Latency({cell: seconds[name, cell] for cell in own}, rotations)
+        for row in _FULL_DOMAIN_ROWS:
+            for extension in extensions(name, row):
+                latency.seconds.setdefault((row, extension), latency.composed(row, extension))
+    return latencies
+
+
+def _contenders(lab: Lab, name: str) -> dict[tuple[str, int], Measurement]:
     """Below the full scale, only I1 times the full-domain methods beyond ν = 1."""
-    base = lab.params(f"ly23/{name}", {} if lab.scale == "full" else SMALL_SWITCHES)
-    full_domain = {f"{technique}_parallel": technique for technique in FULL_DOMAIN.values()}
-    techniques = {SERIAL: "ks-pbs", PARALLEL: "ks-pbs", **full_domain}
-    contenders = {
+    # The TFHE library holds every set's key in doubles. We would halve III1's alone.
+    settings = {"rotation.key_storage": "double", **({} if lab.scale == "full" else SMALL_SWITCHES)}
+    base = lab.params(f"ly23/{name}", settings)
+    return {
         (row, extension): Measurement(
             technique,
             base.with_settings({"rotation.extension": extension}),
             threads=threads(lab, row, extension),
         )
-        for row, technique in techniques.items()
+        for row, technique in {SERIAL: "ks-pbs", PARALLEL: "ks-pbs", **_FULL_DOMAIN_ROWS}.items()
         for extension in extensions(name, row)
-        if row not in full_domain or extension <= 1 or name == "I1" or lab.scale == "full"
+        if row not in _FULL_DOMAIN_ROWS or extension <= 1 or name == "I1" or lab.scale == "full"
     }
-    seconds = lab.time(contenders, rounds=lab.by_scale(smoke=1, quick=1, full=15))
-    rotations = {row: contenders[row, 0].count("rotations") for row in full_domain}
-    latency = Latency(seconds, rotations)
-    for row in full_domain:
-        for extension in extensions(name, row):
-            seconds.setdefault((row, extension), latency.composed(row, extension))
-    return latency

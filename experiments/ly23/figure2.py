@@ -4,15 +4,14 @@ import math
 
 from toruslab.experiment import Figure, Lab, Measurement, Panel, Table, combine, smallest
 
-from ._latency import PARALLEL, SERIAL, extensions, latency_departures, threads, time_set
-from ._sets import SETS
+from ._latency import PARALLEL, SERIAL, extensions, latency_departures, threads, time_sets
 
 FLAT = 1.5
 """A step that takes less than this many times as long has found threads for its new parts."""
 
 
 def build(lab: Lab) -> tuple[Table, Figure]:
-    latencies = {name: time_set(lab, name).seconds for name in SETS}
+    latencies = {name: latency.seconds for name, latency in time_sets(lab).items()}
     most = threads(lab, PARALLEL, extensions("I1", PARALLEL)[-1])
     panels = []
     for row, title in ((SERIAL, "Serial"), (PARALLEL, f"On up to {most} threads")):
@@ -24,7 +23,7 @@ def build(lab: Lab) -> tuple[Table, Figure]:
         panels.append(panel)
 
     table = Table("What the latencies show", "Set", departures=latency_departures(lab))
-    # Single rounds are too rough to compare, so this times the first steps again.
+    # So few rounds are too rough to compare, so this times the first steps again.
     again = lab.time(
         {
             extension: Measurement(

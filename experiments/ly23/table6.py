@@ -9,9 +9,9 @@ from ._latency import (
     authors_threads,
     extensions,
     latency_departures,
-    time_set,
+    time_sets,
 )
-from ._sets import FULL_DOMAIN, SETS
+from ._sets import FULL_DOMAIN
 
 ROWS = {
     SERIAL: "HDEBS, NP",
@@ -21,7 +21,7 @@ ROWS = {
 
 
 def build(lab: Lab) -> Table:
-    latencies = {name: time_set(lab, name) for name in SETS}
+    latencies = time_sets(lab)
     table = Table(
         "Latency of the extended bootstraps",
         "",

@@ -65,6 +65,20 @@ def test_every_formula_reproduces_but_the_sines_lipschitz_constant(judgements):
     assert (len(exact), others) == (95, {"ly23/f3/sine/lipschitz": ("differs", "paper")})
 
 
+def test_the_times_that_share_a_shape_take_turns_and_hold_their_keys_alike():
+    groups = []
+
+    class Recording(Clock):
+        def time(self, contenders, rounds=None):
+            groups.append(contenders.values())
+            return super().time(contenders)
+
+    paper = find_papers()["ly23"]
+    paper.import_item("table6").build(Recording(paper, "quick", 1, None, None))
+    [group] = groups
+    assert {member.params["rotation.key_storage"] for member in group} == {"double"}
+
+
 def test_a_composed_time_is_marked_and_counts_each_rotation(judgements):
     timed, composed = (judgements[f"ly23/t6/fdfb_parallel/nu4/{s}"].ours for s in ("i1", "iv"))
     assert composed.value == timed.value == 1000 * (0.5 + 6 * 16 / 2)
