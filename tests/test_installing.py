@@ -74,7 +74,9 @@ def test_with_nothing_missing_it_only_reproduces(laptop):
 def test_only_the_notebooks_bring_jupyterlab(laptop):
     laptop.program(laptop.checkout / ".venv/bin/jupyter")
     assert laptop.run("notebook", "--no-browser").returncode == 0
-    assert laptop.calls("jupyter") == [["lab", "--no-browser", "notebooks"]]
+    assert laptop.calls("jupyter") == [
+        ["lab", "--LabApp.default_url=/lab/tree/notebooks", "--no-browser"]
+    ]
     assert "notebook" in laptop.calls("uv")[-1]
     laptop.run("setup")
     assert "notebook" not in laptop.calls("uv")[-1]

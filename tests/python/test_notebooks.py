@@ -1,5 +1,7 @@
 """The notebooks, as committed and as run."""
 
+import re
+
 import nbformat
 import pytest
 from nbclient import NotebookClient
@@ -37,6 +39,21 @@ def test_it_is_committed_after_one_clean_run(path):
     assert not [o for o in outputs if o.output_type == "error" or o.get("name") == "stderr"]
     assert has_a_plot(cells)
     assert path.name in (SHIPPED / "docs/python.md").read_text()
+
+
+def test_their_links_resolve_under_the_folder_that_jupyterlab_serves():
+    """That is the folder in which it starts, unless an argument names another."""
+    script = (SHIPPED / "run").read_text()
+    arguments = re.search(r'cd "\$root" && exec jupyter lab (.*) ;;', script)[1].split()
+    served = SHIPPED.joinpath(*(word for word in arguments if word[0] not in '-"'))
+    cells = (cell for path in NOTEBOOKS for cell in nbformat.read(path, 4).cells)
+    text = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", text)
+    assert links
+    for link in links:
+        target = (SHIPPED / "notebooks" / link).resolve()
+        assert target.is_file(), link
+        assert target.is_relative_to(served), link
 
 
 def test_they_run(tiny_file, tmp_path, monkeypatch):
