@@ -2,17 +2,24 @@
 
 import importlib
 import itertools
+import os
 import re
 import shlex
 import shutil
+import subprocess
+import sys
+import textwrap
 import tomllib
 from pathlib import Path
 
 import click
 import pytest
 
-from toruslab import load_parameters, plugins
+from toruslab import aes_sbox, load_parameters, plugins
 from toruslab.judge.papers import DEFAULT_PAPERS, find_papers
+from toruslab.measure.entrants import Entry
+from toruslab.suite.tasks import TASKS
+from toruslab.tables.files import read_table
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -21,21 +28,32 @@ PAGES = {
     for path in sorted(ROOT.glob(pattern))
 }
 SOURCES = "".join(path.read_text() for path in ROOT.glob("impl/src/*/*.cpp"))
-FENCE = re.compile(r"^```.*?^```", re.DOTALL | re.MULTILINE)
+FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
+BLOCK = re.compile(FENCE.pattern + r"|(?<=\n\n)((?:    [^\n]*\n)+)", FENCE.flags)
+SHELL = ("sh", "bash", "shell", "console", "")
 
-# Every command runs, with these options added to make it short. `reproduce` only plans, since the
-# workflow has tests of its own. So have the races with other libraries, which are only parsed.
-SMALL = ["--set=lwe.dimension=12", "--set=ring.degree=256"]
-SHORTER = {
-    "reproduce": ["--dry-run"],
-    "measure": [*SMALL, "--samples=8", "--key-sets=1", "--rounds=1"],
-    "eval": SMALL,
-    "compare": [
-        *("--technique=tree", "--rotation=cggi"),
-        *("--security=80", "--max-key-size=256MiB", "--samples=8", "--seconds=5"),
-    ],
+# A command in a page's code blocks runs, unless it starts with one of these.
+CANNOT_RUN = {
+    r"(sudo )?apt(-get)?": "needs root and the network",
+    r"pixi|nix|podman|docker|apptainer": "builds another environment",
+    r"pip|uv|auditwheel|python3? -m (venv|pip)": "builds and installs the package",
+    r"git clone|cd toruslab|export PATH=\S+|(source|\.) \S+/activate": "is how the test got here",
+    r"\./run (setup|notebook|wheel)": "sets up; tests/test_installing.py runs it on stand-ins",
+    r"\./run test|\.ci/run|(tests|impl)/check|pytest": "would run the tests within themselves",
+    r"perf": "needs the kernel's permission to profile",
+    r"\./run peers": "builds other libraries",
+    r"toruslab (peers|export .*--check)": "needs a build of TFHE-rs, so it is only parsed",
+    r"(sudo )?workflow/try-slurm": "needs root, to start Slurm",
 }
-TABLE_SIZES = {"sbox.c": 256, "sbox.txt": 256, "table16.csv": 65536, "table.csv": 4, "table.txt": 4}
+ORDINARY = ("cat", "cp", "echo", "grep", "head", "ls", "mkdir", "python", "sed", "tail")
+PYTHON_RUNS_ELSEWHERE = ("docs/python.md", "docs/circuit-bootstrap.md")  # tests/python/test_api.py
+
+# What the commands find in the checkout's root. They may write into the copies.
+LINKED = ("examples", "Snakefile", "workflow", "profiles")
+COPIED = ("leaderboard", "tables/reference", "figures/reference", "results/reference")
+
+SMALL = ["--set=lwe.dimension=12", "--set=ring.degree=256"]
+PLANNED = set()
 
 
 def anchors(text):
@@ -43,26 +61,118 @@ def anchors(text):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
+def steps(text):
+    """A page's code in order, as pairs of its kind and its text.
+
+    The kind is `sh` for one command, `python`, or the file of the reader's paper that the paragraph
+    above names for the block.
+    """
+    for block in BLOCK.finditer(text):
+        language, code = block[1] or "", textwrap.dedent(block[2] or block[3])
+        paragraph = text[: block.start()].rstrip().rpartition("\n\n")[2]
+        suffix = language.replace("python", "py")
+        file = re.search(rf"`((?:experiments|paper-results)/[\w/]+\.{suffix})`", paragraph)
+        if file and not (ROOT / file[1]).exists():
+            yield file[1], code
+        elif language == "python":
+            yield language, code
+        elif language in SHELL:
+            lines = code.replace("\\\n", " ").splitlines()
+            if language == "console":
+                lines = [line[2:] for line in lines if line.startswith("$ ")]
+            for line in lines:
+                for command in re.sub(r"(^|\s)#.*", "", line).split(" && "):
+                    if command.strip():
+                        yield "sh", command.strip().removeprefix(".venv/bin/")
+
+
+def cannot_run(line):
+    return any(re.match(rf"({start})( |$)", line) for start in CANNOT_RUN)
+
+
+def split(line):
+    """The arguments of `toruslab`, or None for another program, and any pipe or redirection."""
+    command, *rest = re.split(r" (?=[|>] )", line, maxsplit=1)
+    program, *words = shlex.split(command)
+    if program == "./run" and not cannot_run(line):
+        program, words = "toruslab", ["reproduce", *words]
+    return words if program == "toruslab" else None, "".join(rest)
+
+
 def commands(text):
-    """The arguments of `toruslab` in each line of a page that is a command."""
-    pattern = r"^ *(?:\$ )?(?:(\./run)|(?:\.venv/bin/)?toruslab(?= ))( .*|)$"
-    code = "\n".join([*FENCE.findall(text), *re.findall(r"^    .*", FENCE.sub("", text), re.M)])
-    for script, line in re.findall(pattern, code.replace("\\\n", " "), re.MULTILINE):
-        words = shlex.split(line, comments=True)
-        words = words[: next((at for at, w in enumerate(words) if w in ("|", ">", "&&")), None)]
-        if not script:
-            yield words
-        elif not words or f"\n./run {words[0]} " not in (ROOT / "run").read_text():
-            yield ["reproduce", *words]
+    found = (split(code)[0] for language, code in steps(text) if language == "sh")
+    return [words for words in found if words]
 
 
-def cases(skipped=()):
-    found = ((page, words) for page in PAGES for words in commands(PAGES[page]))
-    return [
-        pytest.param(page, words, id=f"{page}: {shlex.join(words)}")
-        for page, words in found
-        if not {*words} & {*skipped}
-    ]
+def parsed(words):
+    command = importlib.import_module(f"toruslab.cli.{words[0].replace('-', '_')}").command
+    return command.make_context(words[0], words[1:]).params
+
+
+def shortened(words, later):
+    """The command with options that make it short. `later` is the rest of its page's code."""
+    if "--help" in words or words[0].startswith("-"):
+        return words
+    options, added = parsed(words), []
+    if words[0] in ("measure", "eval"):
+        given = {text.partition("=")[0] for text in options["assignments"]}
+        added += [option for option in SMALL if option.split("=")[1] not in given]
+    if words[0] == "measure":
+        probes = {*options["probes"]} or {"time", "noise"}
+        added += ["--rounds=1"] * ("time" in probes)
+        added += ["--samples=8", "--key-sets=1"] * bool(probes & {"noise", "correctness"})
+    elif words[0] == "compare":
+        added += ["--samples=8", "--seconds=1"]
+        added += ["--technique=tree"] * (not options["techniques"])
+        added += ["--rotation=cggi"] * (not options["rotations"])
+        added += ["--security=80", "--max-key-size=256MiB"] * (not options["params"])
+    elif words[0] == "bench":
+        # Only entrants that need no build race, and on the smallest task.
+        assert {*options["tasks"]} <= TASKS.keys()
+        assert all(map(Entry.load, options["entrants"]))
+        ours = [name for name in options["entrants"] if name.startswith("examples/")]
+        words = ["bench", "--task=lut2", "--seconds=0.2", f"--out={options['out']}"]
+        added += [f"--entrant={name}" for name in ours or ["toruslab"]]
+    elif words[0] == "reproduce" and options["redraw"]:
+        added += ["lmss23"] * (not options["targets"])
+    elif words[0] == "reproduce":
+        # CI runs the five papers by itself. Here a run is only planned, unless it is of the
+        # reader's own paper, or of the smallest paper and later code reads its outputs.
+        papers = {target.partition("/")[0] for target in options["targets"]}
+        is_own = papers and all(Path("experiments", paper).is_dir() for paper in papers)
+        is_read = re.search(r"toruslab (table|diff|explain)|(tables|figures)/quick|load_res", later)
+        if is_own or (papers == {"lmss23"} and is_read):
+            added += ["--scale=smoke", f"--run={options['run'] or options['scale']}"]
+        elif not options["dry_run"]:
+            added += ["--dry-run"]
+    end = words.index("--") if "--" in words else len(words)
+    return [*words[:end], *added, *words[end:]]
+
+
+def shell(line, text=""):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    options = {"input": text, "env": os.environ | {"PATH": path}, "timeout": 600}
+    done = subprocess.run(["bash", "-c", line], capture_output=True, text=True, **options)
+    assert done.returncode == 0, f"{line}\n{done.stderr}"
+    return done.stdout
+
+
+def run_command(toruslab, line, later):
+    if cannot_run(line):
+        return
+    words, rest = split(line)
+    if words is None and line.startswith("snakemake "):
+        shell(line if "smoke" in line else f"{line} --dry-run")
+    elif words is None:
+        assert line.split()[0] in ORDINARY, f"no test runs `{line}`, and CANNOT_RUN lacks it"
+        shell(line)
+    elif (short := tuple(shortened(words, later))) not in PLANNED:
+        outcome = toruslab(*short)
+        assert outcome.status == 0, f"{line}\n{outcome.stderr}"
+        if rest:
+            shell(f"cat {rest}", outcome.stdout)
+        elif "--dry-run" in short:  # Many pages plan the same run.
+            PLANNED.add(short)
 
 
 def documented_keys(text):
@@ -96,10 +206,18 @@ def test_the_readme_leads_to_every_page():
     assert [p for p in PAGES if Path(p).parent.name == "docs" and p not in PAGES["README.md"]] == []
 
 
-@pytest.mark.parametrize(("page", "words"), cases())
+@pytest.mark.parametrize(
+    ("page", "words"),
+    [
+        pytest.param(page, words, id=f"{page}: {shlex.join(words)}")
+        for page in PAGES
+        for words in commands(PAGES[page])
+        if not {"--help", "--version"} & {*words}
+    ],
+)
 def test_commands_parse_and_name_what_exists(page, words):
-    command = importlib.import_module(f"toruslab.cli.{words[0].replace('-', '_')}").command
-    options = command.make_context(words[0], words[1:]).params
+    """As printed, and not shortened."""
+    options = parsed(words)
     own = set(re.findall(r"(?:new-paper |experiments/)([\w-]+)", PAGES[page])) - set(find_papers())
     for target in options.get("targets", ()):
         key, _, rest = target.partition("/")
@@ -122,34 +240,66 @@ def test_a_command_with_an_unknown_option_would_be_noticed():
         test_commands_parse_and_name_what_exists("README.md", words)
 
 
-@pytest.mark.parametrize(
-    ("page", "words"), cases(skipped=("peers", "bench", "leaderboard", "--redraw"))
-)
-def test_commands_run(toruslab, page, words):
-    for name in TABLE_SIZES.keys() & set(words):
-        Path(name).write_text("\n".join(map(str, reversed(range(TABLE_SIZES[name])))))
-    if "new-paper mine" in PAGES[page] and words[:2] == ["reproduce", "mine"]:
-        toruslab("new-paper", "mine")
-    if "comparison/sets/tree-cggi-digits.toml" in words:
-        toruslab("compare", "--bits=4", *SHORTER["compare"])
-    if words[0] == "table":
-        for run in ("quick", "reference"):
-            shutil.copytree(ROOT / "tables/reference/lmss23", f"tables/{run}/lmss23")
-    shorter = SHORTER.get(words[0], [])
-    if "--probe" in words and "time" not in words:
-        shorter = [option for option in shorter if not option.startswith("--rounds")]
-    if "--probe" in words and not {"noise", "correctness"} & {*words}:
-        shorter = [option for option in shorter if not option.startswith(("--samples", "--key"))]
-    if words[0] == "compare" and "--params" in words:
-        shorter = [option for option in shorter if not option.startswith(("--security", "--max"))]
-    outcome = toruslab(words[0], *shorter, *words[1:])
-    assert outcome.status == 0, outcome.stderr
+@pytest.mark.parametrize("page", [page for page in PAGES if any(steps(PAGES[page]))])
+def test_a_pages_code_runs_in_order(toruslab, capsys, require, page):
+    """A comment after `print` is what it prints."""
+    for name in LINKED:
+        Path(name).symlink_to(ROOT / name)
+    for name in COPIED:
+        shutil.copytree(ROOT / name, name, ignore=shutil.ignore_patterns("logs"))
+    shutil.copy(ROOT / ".gitignore", ".")
+    checkout, remaining, names = (
+        set(Path().iterdir()),
+        [*steps(PAGES[page])],
+        {"__name__": "manual"},
+    )
+    while remaining:
+        language, code = remaining.pop(0)
+        if language == "sh":
+            run_command(toruslab, code, "\n".join(code for _, code in remaining))
+        elif language != "python":
+            Path(language).parent.mkdir(parents=True, exist_ok=True)
+            Path(language).write_text(code)
+        elif page not in PYTHON_RUNS_ELSEWHERE:
+            capsys.readouterr()
+            exec(code, names)
+            if promised := re.findall(r"print\(.*\)  # (.*)", code):
+                assert capsys.readouterr().out.splitlines() == promised
+
+    # An output that git does not ignore would mark every later record as dirty.
+    made = {path.name for path in set(Path().iterdir()) - checkout}
+    if made := made - {"experiments", "paper-results", "hardware"}:
+        require("git")
+        assert shell(f"git init -q && git status --porcelain -- {shlex.join(made)}") == ""
 
 
-def test_the_readmes_python_prints_what_it_says(capsys):
-    code = re.search(r"```python\n(.*?)```", PAGES["README.md"], re.DOTALL)[1]
-    exec(code, {})
-    assert capsys.readouterr().out == code.rpartition("# ")[2]
+def test_every_kind_of_block_is_read():
+    page = (
+        "Text\n\n    ./run a  # b\n\n```console\n$ ls \\\n-l && ls\noutput\n```\n"
+        "```python\nif x:\n\n    y\n```\n```text\nz\n```\n"
+        "\nSave this as `paper-results/mine.csv`:\n\n```csv\nid\n```\n"
+    )
+    assert [*steps(page)] == [
+        *(("sh", line) for line in ("./run a", "ls  -l", "ls")),
+        ("python", "if x:\n\n    y\n"),
+        ("paper-results/mine.csv", "id\n"),
+    ]
+
+
+@pytest.mark.parametrize("line", ["make install", "cat no-such-file", "toruslab list nothing"])
+def test_an_unknown_or_failing_command_would_be_noticed(toruslab, line):
+    with pytest.raises(AssertionError, match=line):
+        run_command(toruslab, line, "")
+
+
+def test_the_readmes_python_says_what_it_prints():
+    assert re.search(r"print\(.*\)  # ", dict(steps(PAGES["README.md"]))["python"])
+
+
+def test_the_example_tables_are_what_they_say():
+    assert [*read_table(ROOT / "examples/sbox.c").values] == [*aes_sbox()]
+    counts = read_table(ROOT / "examples/table16.csv").values
+    assert [*counts] == [x.bit_count() for x in range(1 << 16)]
 
 
 def test_every_technique_and_step_is_listed_with_its_paper_and_file():
