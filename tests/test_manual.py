@@ -15,7 +15,7 @@ from pathlib import Path
 import click
 import pytest
 
-from toruslab import aes_sbox, load_parameters, plugins
+from toruslab import aes_sbox, cli, load_parameters, plugins
 from toruslab.judge.papers import DEFAULT_PAPERS, find_papers
 from toruslab.measure.entrants import Entry
 from toruslab.suite.tasks import TASKS
@@ -294,6 +294,19 @@ def test_an_unknown_or_failing_command_would_be_noticed(toruslab, line):
 
 def test_the_readmes_python_says_what_it_prints():
     assert re.search(r"print\(.*\)  # ", dict(steps(PAGES["README.md"]))["python"])
+
+
+def test_the_reference_run_is_explained_outside_the_checkout(toruslab):
+    outcome = toruslab("explain", "--run=reference", "lmss23/results/summary/speedup_low")
+    assert outcome.status == 0, outcome.stderr
+    assert "reference" in outcome.stdout
+
+
+def test_every_option_has_help():
+    """The manual points to `--help`, and does not list the options."""
+    for name in cli._toruslab.list_commands(None):
+        options = (p for p in cli._toruslab.get_command(None, name).params if p.opts[0][0] == "-")
+        assert [option.name for option in options if not option.help] == [], name
 
 
 def test_the_example_tables_are_what_they_say():

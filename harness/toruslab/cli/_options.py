@@ -17,13 +17,24 @@ _Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 hardware = click.option(
-    "--hardware", default="local", show_default=True, metavar="NAME|FILE", help="Hardware profile."
+    "--hardware",
+    default="local",
+    show_default=True,
+    metavar="NAME|FILE",
+    help="A profile that limits the cores, memory and kernel. See `toruslab list hardware`.",
 )
 kernel = click.option(
-    "--kernel", metavar="NAME", help="Force a kernel: avx512, avx2, neon or portable."
+    "--kernel", metavar="NAME", help="Force an instruction set: avx512, avx2, neon or portable."
 )
-memory = click.option("--memory", metavar="SIZE", help="Use at most this much, such as 8GiB.")
-params = click.option("--params", required=True, metavar="SET|FILE", help="Such as lmss23/tfhe.")
+memory = click.option(
+    "--memory", metavar="SIZE", help="Use at most this much memory, such as 8GiB."
+)
+params = click.option(
+    "--params",
+    required=True,
+    metavar="SET|FILE",
+    help="A parameter set, such as lmss23/tfhe. See `toruslab list sets`.",
+)
 threads = click.option("--threads", default=1, show_default=True, help="Threads to use.")
 seed = click.option(
     "--seed",
@@ -47,7 +58,7 @@ settings = click.option(
     multiple=True,
     metavar="KEY=VALUE",
     callback=_each_key_once,
-    help="Change one parameter, as in rotation.levels=4.",
+    help="Change one parameter, as in rotation.levels=4. See `toruslab list keys`.",
 )
 
 
@@ -60,9 +71,13 @@ def out(help: str, default: str | None = ".") -> _Decorator:
 
 def table_reading(command: Callable[..., Any]) -> Callable[..., Any]:
     """How `--lut` is read."""
-    array = click.option("--array", metavar="NAME", help="Which array or column of the file.")
+    array = click.option(
+        "--array", metavar="NAME", help="The array or column to read, if the file has several."
+    )
     radix = click.option(
-        "--radix", type=click.Choice((2, 10, 16)), help="Of values without 0x. Default: decimal."
+        "--radix",
+        type=click.Choice((2, 10, 16)),
+        help="The radix of values without 0x or 0b. Default: 10.",
     )
     signed = click.option("--signed", is_flag=True, help="Numbers are in two's complement.")
     return array(radix(signed(command)))

@@ -28,15 +28,31 @@ _log = logging.getLogger(__name__)
 
 
 @_options.workflow_command
-@click.option("--task", "tasks", multiple=True, metavar="NAME", help=f"Of: {', '.join(TASKS)}.")
 @click.option(
-    "--entrant", "entrants", multiple=True, metavar="NAME|PATH", help="By default all in peers/."
+    "--task",
+    "tasks",
+    multiple=True,
+    metavar="NAME",
+    help=f"May be repeated. Default: all of {', '.join(TASKS)}.",
 )
 @click.option(
-    "--seconds", default=Budget.seconds, show_default=True, help="For the rounds of each race."
+    "--entrant",
+    "entrants",
+    multiple=True,
+    metavar="NAME|PATH",
+    help="A library in peers/, or an entrant's folder. May be repeated. Default: all in peers/.",
 )
 @click.option(
-    "--patience", default=Budget.patience, show_default=True, help="Seconds for any one answer."
+    "--seconds",
+    default=Budget.seconds,
+    show_default=True,
+    help="The time for the rounds of each race.",
+)
+@click.option(
+    "--patience",
+    default=Budget.patience,
+    show_default=True,
+    help="The seconds that an entrant may take for any one answer.",
 )
 @click.option("--cores", type=int, metavar="N", help="Use at most this many for throughput.")
 @_options.memory

@@ -35,7 +35,12 @@ _log = logging.getLogger(__name__)
 
 
 @click.command()
-@click.option("--lut", type=click.Path(path_type=Path), metavar="FILE", help="The table.")
+@click.option(
+    "--lut",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="The table, as for `toruslab eval`.",
+)
 @click.option("--bits", type=int, help="In place of --lut, each input's width.")
 @click.option(
     "--function",
@@ -44,26 +49,54 @@ _log = logging.getLogger(__name__)
     help="With --bits, a formula such as 'max(x, 0)' or 'x*y % 16'. Default: every table.",
 )
 @_options.table_reading
-@click.option("--output-bits", type=int, help="Default: as many as the values need.")
+@click.option("--output-bits", type=int, help="The outputs' width. Default: what the values need.")
 @click.option(
     "--failure",
     default="-64",
     show_default=True,
     metavar="RATE",
-    help="Of one evaluation: -64, 2^-64 or 5e-20.",
+    help="The highest failure rate of one evaluation: -64, 2^-64 or 5e-20.",
 )
-@click.option("--security", type=float, default=128, show_default=True, help="80 to 220 bits.")
+@click.option(
+    "--security",
+    type=float,
+    default=128,
+    show_default=True,
+    help="The least security, from 80 to 220 bits.",
+)
 @click.option(
     "--input-norm",
     default=1.0,
     help="Inputs are sums of outputs in one ciphertext, with weights of this 2-norm.",
 )
 @click.option(
-    "--max-key-size", default=f"{DEFAULT_KEY_BYTES >> 30}GiB", show_default=True, metavar="SIZE"
+    "--max-key-size",
+    default=f"{DEFAULT_KEY_BYTES >> 30}GiB",
+    show_default=True,
+    metavar="SIZE",
+    help="The limit on one row's evaluation keys.",
 )
-@click.option("--objective", type=click.Choice(OBJECTIVES), default="latency", show_default=True)
-@click.option("--technique", "techniques", multiple=True, metavar="NAME", help="Only these.")
-@click.option("--rotation", "rotations", multiple=True, metavar="NAME", help="A row for each.")
+@click.option(
+    "--objective",
+    type=click.Choice(OBJECTIVES),
+    default="latency",
+    show_default=True,
+    help="What the search optimises.",
+)
+@click.option(
+    "--technique",
+    "techniques",
+    multiple=True,
+    metavar="NAME",
+    help="Compare only these, separated by commas.",
+)
+@click.option(
+    "--rotation",
+    "rotations",
+    multiple=True,
+    metavar="NAME",
+    help="Give each of these blind rotations its own row.",
+)
 @click.option(
     "--encoding",
     type=click.Choice([*ENCODINGS]),
@@ -75,7 +108,10 @@ _log = logging.getLogger(__name__)
 @click.option("--params", metavar="SET|FILE", help="Use this set, and search nothing.")
 @_options.settings
 @click.option(
-    "--seconds", default=float(DEFAULT_SECONDS), show_default=True, help="Time for measuring."
+    "--seconds",
+    default=float(DEFAULT_SECONDS),
+    show_default=True,
+    help="The time to spend on measuring.",
 )
 @click.option("--samples", type=int, help="Trials a row. Default: as many as there is time for.")
 @_options.out("The folder for the tables, the plot and the sets.", "comparison")
@@ -111,7 +147,11 @@ def command(
     memory: str | None,
     as_json: bool,
 ) -> None:
-    """Find the best way to evaluate your table on this machine, on equal terms."""
+    """Find the best way to evaluate your table on this machine, on equal terms.
+
+    For each technique, it searches for parameters that meet the same security and failure rate, and
+    then measures them. Give the table with --lut, or with --bits and perhaps --function.
+    """
     if lut is None:
         _options.refuse_unused("there is no --lut", "--array", "--radix")
         function = _tabulated(bits, formula, signed, output_bits)

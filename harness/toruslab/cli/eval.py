@@ -35,7 +35,7 @@ _log = logging.getLogger(__name__)
     help="The table: a column, input,output rows, a grid, JSON, or an array in source code.",
 )
 @_options.table_reading
-@click.option("--inputs", required=True, metavar="0,5,63|all", help="Where to evaluate it.")
+@click.option("--inputs", required=True, metavar="0,5,63|all", help="The inputs to encrypt.")
 @_options.seed
 @_options.machine
 @_options.as_json
@@ -53,7 +53,11 @@ def command(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Evaluate your table on encrypted inputs, and check the outputs."""
+    """Evaluate your table on encrypted inputs, and check the outputs.
+
+    TECHNIQUE is one that takes a table, such as pbs or tree. --threads shares the inputs among
+    threads. --json prints the record, with `inputs`, `outputs` and `expected` added.
+    """
     _check_takes_table(technique)
     parameters = load_parameters(params, assignments)
     is_stated = "table.output_bits" in parameters.settings

@@ -9,6 +9,7 @@ import click
 from toruslab.base.errors import InputError, unknown_name
 from toruslab.base.runs import RunFolders
 from toruslab.cli import _options
+from toruslab.cli._runs import run_roots
 from toruslab.experiment.item import Item
 from toruslab.experiment.values import Missing
 from toruslab.judge.papers import Paper, find_papers, unknown_paper
@@ -28,7 +29,10 @@ _UNBROKEN = ("Records", "Rerun", "Source")
 @click.option("--run", metavar="NAME", help="By default the latest run that has a value for it.")
 @_options.out("The folder that holds the runs.")
 def command(id: str, run: str | None, out: Path) -> None:
-    """Show how one published number was judged, and how to rerun it."""
+    """Show how one published number was judged, and how to rerun it.
+
+    ID is in the first column of a run's verdicts.csv, such as lmss23/results/summary/speedup_low.
+    """
     papers = find_papers()
     key = id.partition("/")[0]
     if key not in papers:
@@ -42,7 +46,7 @@ def command(id: str, run: str | None, out: Path) -> None:
             Section("Verdict", [f"none: its kind is {number.kind}, so it is no result"]),
         ]
     else:
-        run, judgement, item = _find(papers[key], id, run, out)
+        run, judgement, item = _find(papers[key], id, run, run_roots(out).get(run or "", out))
         sections = [Section("Run", [run])] if run else []
         sections += explain(judgement, item, run or "quick", caveat)
     click.echo(id)

@@ -30,7 +30,9 @@ _log = logging.getLogger(__name__)
 @click.command()
 @click.option("--params", required=True, metavar="SET|FILE", help="The set.")
 @_options.settings
-@click.option("--to", type=click.Choice([*LIBRARIES]), required=True, expose_value=False)
+@click.option(
+    "--to", type=click.Choice([*LIBRARIES]), required=True, expose_value=False, help="The library."
+)
 @click.option("--carry-bits", default=0, help="So many of a digit's bits are the carry's.")
 @click.option("--check", is_flag=True, help="Also build it with cargo, and measure its noise.")
 def command(params: str, assignments: tuple[str, ...], carry_bits: int, check: bool) -> int:

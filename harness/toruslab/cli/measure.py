@@ -35,15 +35,28 @@ _REMARKS = {
 @click.argument("technique")
 @_options.params
 @_options.settings
-@click.option("--probe", "probes", multiple=True, type=click.Choice(PROBES), help="Default: all.")
 @click.option(
-    "--samples", default=DEFAULT_SAMPLES, show_default=True, help="For noise and correctness."
+    "--probe",
+    "probes",
+    multiple=True,
+    type=click.Choice(PROBES),
+    help="What to measure. May be repeated. Default: all.",
+)
+@click.option(
+    "--samples",
+    default=DEFAULT_SAMPLES,
+    show_default=True,
+    help="Trials for noise and correctness.",
 )
 @click.option(
     "--key-sets", type=int, help="Keys to spread the samples over. Default: several, if cheap."
 )
-@click.option("--rounds", default=DEFAULT_ROUNDS, show_default=True, help="For time.")
-@click.option("--batch", default=1, help="Time this many evaluations, shared among the threads.")
+@click.option("--rounds", default=DEFAULT_ROUNDS, show_default=True, help="Rounds of the timing.")
+@click.option(
+    "--batch",
+    default=1,
+    help="Measure throughput: time this many evaluations, shared among the threads.",
+)
 @_options.seed
 @_options.machine
 @_options.out("Also keep the record, in DIR/results/measure; or where a sweep's files go.", None)
@@ -60,6 +73,8 @@ def command(
     **options: Any,
 ) -> None:
     """Measure a technique's time, noise, sizes and correctness.
+
+    `toruslab list techniques` describes each TECHNIQUE.
 
     Several values, as in `--set rotation.levels=2,3,4`, or several techniques, as in `tota,comp`,
     make a sweep. Its points are timed in alternation, and it writes CSV, LaTeX and a plot.

@@ -22,7 +22,12 @@ _HEADINGS = ("ours, min", "median", "TFHE-rs, min", "median", "ratio of minima",
 @click.command()
 @click.argument("technique", type=click.Choice(peers.PEER_TECHNIQUES), default="pbs")
 @click.option(
-    "--params", multiple=True, metavar="SET|FILE", default=peers.STANDARD_SETS, show_default=True
+    "--params",
+    multiple=True,
+    metavar="SET|FILE",
+    default=peers.STANDARD_SETS,
+    show_default=True,
+    help="A parameter set. May be repeated.",
 )
 @_options.settings
 @click.option("--rounds", default=31, show_default=True, help="Rounds on each side.")

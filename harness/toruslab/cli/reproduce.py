@@ -21,23 +21,56 @@ from toruslab.workflow.settings import Settings
 
 @_options.workflow_command
 @click.argument("targets", nargs=-1, metavar="[PAPER | PAPER/ITEM | ID]...")
-@click.option("--scale", type=click.Choice(get_args(Scale)), default="quick", show_default=True)
+@click.option(
+    "--scale",
+    type=click.Choice(get_args(Scale)),
+    default="quick",
+    show_default=True,
+    help="smoke tests the workflow on reduced parameters. quick has the papers' parameters "
+    "with fewer samples, and full their samples too.",
+)
 @click.option("--run", metavar="NAME", help="The name of the output folders; by default the scale.")
-@click.option("--hardware", metavar="NAME", help="A profile, or `paper` for each paper's own.")
-@click.option("--samples", type=int, metavar="N", help="Trials, and rounds of a timing.")
-@click.option("--sample-factor", type=int, metavar="N", help="Multiply each of those counts.")
+@click.option(
+    "--hardware",
+    metavar="NAME",
+    help="A hardware profile, or `paper` for the instruction set of each paper's machine.",
+)
+@click.option(
+    "--samples",
+    type=int,
+    metavar="N",
+    help="Trials of each measurement, and rounds (6 to 200) of each timing.",
+)
+@click.option(
+    "--sample-factor", type=int, metavar="N", help="Multiply each measurement's own count."
+)
 @click.option(
     "--seed", type=int, metavar="N", help="The seed of all keys and inputs; by default 1."
 )
-@click.option("--cores", type=int, metavar="N", help="Use at most this many; on a cluster, a job.")
+@click.option(
+    "--cores", type=int, metavar="N", help="Use at most this many; on a cluster, in each job."
+)
 @_options.memory
-@click.option("--shard-seconds", type=float, metavar="S", help="Split trials that take longer.")
-@_options.out("Where the outputs go.")
+@click.option(
+    "--shard-seconds",
+    type=float,
+    metavar="S",
+    help="Split trials that would take one core longer than this; by default 1800.",
+)
+@_options.out("Where tables/, figures/ and results/ go.")
 @click.option("--redraw", is_flag=True, help="Rebuild from the run's records, measuring nothing.")
-@click.option("-n", "--dry-run", is_flag=True, help="Show the plan and stop.")
+@click.option(
+    "-n", "--dry-run", is_flag=True, help="Show the plan, with estimated time and memory."
+)
 @click.pass_context
 def command(context: click.Context, /, out: Path, dry_run: bool, **options: Any) -> None:
-    """Regenerate papers' tables and figures, and judge each published result."""
+    """Regenerate papers' tables and figures, and judge each published result.
+
+    Name a paper (lmss23), one of its items (lmss23/slide_results), or the id of a published number.
+    Without a name, it runs the five main papers. `toruslab list PAPER` shows a paper's items.
+
+    The exit status is 0 whatever the verdicts, 1 if a job failed, and 2 for bad input.
+    """
     passed = Passed.parse(context.meta[_options.PASSED])
     if options["redraw"] and passed.arguments:
         raise InputError("--redraw does not start Snakemake, so it takes nothing after --.")

@@ -29,16 +29,21 @@ from toruslab.report.markdown import to_markdown
     help="A run's name or folder. Repeat it to set runs side by side.  [default: quick]",
 )
 @click.option(
-    "--column", "columns", metavar="NAME", multiple=True, help="Only these, in this order."
+    "--column", "columns", metavar="NAME", multiple=True, help="Only these columns, in this order."
 )
-@click.option("--omit", type=click.Choice(get_args(Part)), multiple=True, help="Leave this out.")
+@click.option(
+    "--omit",
+    type=click.Choice(get_args(Part)),
+    multiple=True,
+    help="Leave this part out. May be repeated.",
+)
 @click.option("--latex", is_flag=True, help="Print LaTeX, and not Markdown.")
 @click.option("--label", metavar="KEY", help="For \\label.  [default: tab:PAPER-ITEM]")
 @click.option(
     "--width",
     type=float,
     metavar="CM",
-    help=f"Of the page's text, for LaTeX.  [default: {PAGE_CM:g}]",
+    help=f"The width of the page's text, for LaTeX.  [default: {PAGE_CM:g}]",
 )
 @_options.out("The folder that holds the runs.")
 def command(
