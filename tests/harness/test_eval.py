@@ -89,7 +89,7 @@ def test_the_array_and_the_radix_are_chosen(run_eval):
     lines = ["a = [0, 1]", "s = [11, 00, 10, 01]"]
     outcome = run_eval("pbs", lines, "--array", "s", "--radix", 2, "--json")
     assert outcome.json()["outputs"] == [3, 0, 2, 1]
-    assert "Read 4 entries: 3, 0, 2, 1." in outcome.stderr
+    assert "Read 4 entries: 3, 0, 2, 1\n" in outcome.stderr
 
 
 @pytest.mark.parametrize(

@@ -205,7 +205,7 @@ def _tabulated(
 
 
 def _from_file(table: TableFile, output_bits: int | None) -> Function:
-    _log.info("Read %s.", table)
+    _log.info("Read %s", table)
     name = "".join(letter if letter.isprintable() else "?" for letter in table.path.name)
     name += ", signed" * bool(table.signed_bits)
     function = Function.of(table.values, name, table.signed_bits or output_bits)

@@ -75,7 +75,7 @@ def command(
         measurement = _on_signed_numbers(measurement, table.signed_bits)
     host = prepare(measurement, hardware, memory)
     if as_json:
-        _log.info("Read %s.", table)
+        _log.info("Read %s", table)
     with progress_bar(str(measurement)) as advance:
         result = evaluate(measurement, chosen, host, advance)
     if as_json:
