@@ -29,7 +29,9 @@ PAGES = {
 }
 SOURCES = "".join(path.read_text() for path in ROOT.glob("impl/src/*/*.cpp"))
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
-BLOCK = re.compile(FENCE.pattern + r"|(?<=\n\n)((?:    [^\n]*\n)+)", FENCE.flags)
+INDENTED = r"(?<=\n\n)((?:    [^\n]*\n)+)"
+FIRST_CELL = r"^\| `((?:\./run|\.venv/bin/toruslab)[^`\n]*)` \|"  # As in the evaluator's table.
+BLOCK = re.compile(f"{FENCE.pattern}|{INDENTED}|{FIRST_CELL}", FENCE.flags)
 SHELL = ("sh", "bash", "shell", "console", "")
 
 # A command in a page's code blocks runs, unless it starts with one of these.
@@ -40,12 +42,13 @@ CANNOT_RUN = {
     r"git clone|cd toruslab|export PATH=\S+|(source|\.) \S+/activate": "is how the test got here",
     r"\./run (setup|notebook|wheel)": "sets up; tests/test_installing.py runs it on stand-ins",
     r"\./run test|\.ci/run|(tests|impl)/check|pytest": "would run the tests within themselves",
+    r"git archive": "needs the repository, and not just its files",
     r"perf": "needs the kernel's permission to profile",
     r"\./run peers": "builds other libraries",
     r"toruslab (peers|export .*--check)": "needs a build of TFHE-rs, so it is only parsed",
     r"(sudo )?workflow/try-slurm": "needs root, to start Slurm",
 }
-ORDINARY = ("cat", "cp", "echo", "grep", "head", "ls", "mkdir", "python", "sed", "tail")
+ORDINARY = ("cat", "cp", "echo", "grep", "head", "ls", "mkdir", "printf", "python", "sed", "tail")
 PYTHON_RUNS_ELSEWHERE = ("docs/python.md", "docs/circuit-bootstrap.md")  # tests/python/test_api.py
 
 # What the commands find in the checkout's root. They may write into the copies.
@@ -53,7 +56,7 @@ LINKED = ("examples", "Snakefile", "workflow", "profiles")
 COPIED = ("leaderboard", "tables/reference", "figures/reference", "results/reference")
 
 SMALL = ["--set=lwe.dimension=12", "--set=ring.degree=256"]
-PLANNED = set()
+DONE_ONCE = set()
 
 
 def anchors(text):
@@ -68,7 +71,7 @@ def steps(text):
     above names for the block.
     """
     for block in BLOCK.finditer(text):
-        language, code = block[1] or "", textwrap.dedent(block[2] or block[3])
+        language, code = block[1] or "", textwrap.dedent(block[block.lastindex])
         paragraph = text[: block.start()].rstrip().rpartition("\n\n")[2]
         suffix = language.replace("python", "py")
         file = re.search(rf"`((?:experiments|paper-results)/[\w/]+\.{suffix})`", paragraph)
@@ -122,8 +125,19 @@ def shortened(words, later):
         added += ["--rounds=1"] * ("time" in probes)
         added += ["--samples=8", "--key-sets=1"] * bool(probes & {"noise", "correctness"})
     elif words[0] == "compare":
-        added += ["--samples=8", "--seconds=1"]
-        added += ["--technique=tree"] * (not options["techniques"])
+        # A search takes seconds for each technique and encoding, so there is one of each.
+        printed = ",".join(options["techniques"]).split(",") if options["techniques"] else ["tree"]
+        assert {*printed} <= {technique.name for technique in plugins.load().techniques()}
+        kept = [name for name in printed if f"sets/{name}-" in later]
+        kept = kept or ["tree" if "tree" in printed else printed[0]]
+        words = [
+            w
+            for w, last in zip(words, ["", *words], strict=False)
+            if "--technique" not in (w, last)
+        ]
+        added += [f"--technique={','.join(kept)}", "--samples=8", "--seconds=1"]
+        if kept == ["tree"] and not options["encoding"] and options["input_norm"] == 1:
+            added += ["--encoding=digits"]
         added += ["--rotation=cggi"] * (not options["rotations"])
         added += ["--security=80", "--max-key-size=256MiB"] * (not options["params"])
     elif words[0] == "bench":
@@ -141,8 +155,10 @@ def shortened(words, later):
         papers = {target.partition("/")[0] for target in options["targets"]}
         is_own = papers and all(Path("experiments", paper).is_dir() for paper in papers)
         is_read = re.search(r"toruslab (table|diff|explain)|(tables|figures)/quick|load_res", later)
-        if is_own or (papers == {"lmss23"} and is_read):
-            added += ["--scale=smoke", f"--run={options['run'] or options['scale']}"]
+        run = options["run"] or options["scale"]
+        is_new = run == "quick" and not Path("tables/quick/lmss23").exists()
+        if is_own or (papers == {"lmss23"} and is_read and is_new):
+            added += ["--scale=smoke", f"--run={run}"]
         elif not options["dry_run"]:
             added += ["--dry-run"]
     end = words.index("--") if "--" in words else len(words)
@@ -166,13 +182,13 @@ def run_command(toruslab, line, later):
     elif words is None:
         assert line.split()[0] in ORDINARY, f"no test runs `{line}`, and CANNOT_RUN lacks it"
         shell(line)
-    elif (short := tuple(shortened(words, later))) not in PLANNED:
+    elif (short := tuple(shortened(words, later))) not in DONE_ONCE:
         outcome = toruslab(*short)
         assert outcome.status == 0, f"{line}\n{outcome.stderr}"
         if rest:
             shell(f"cat {rest}", outcome.stdout)
-        elif "--dry-run" in short:  # Many pages plan the same run.
-            PLANNED.add(short)
+        elif {"--dry-run", "--redraw"} & {*short}:  # Many pages have the same one.
+            DONE_ONCE.add(short)
 
 
 def documented_keys(text):
@@ -277,12 +293,13 @@ def test_every_kind_of_block_is_read():
     page = (
         "Text\n\n    ./run a  # b\n\n```console\n$ ls \\\n-l && ls\noutput\n```\n"
         "```python\nif x:\n\n    y\n```\n```text\nz\n```\n"
-        "\nSave this as `paper-results/mine.csv`:\n\n```csv\nid\n```\n"
+        "\nSave this as `paper-results/mine.csv`:\n\n```csv\nid\n```\n| `./run c` | 1 |\n"
     )
     assert [*steps(page)] == [
         *(("sh", line) for line in ("./run a", "ls  -l", "ls")),
         ("python", "if x:\n\n    y\n"),
         ("paper-results/mine.csv", "id\n"),
+        ("sh", "./run c"),
     ]
 
 
