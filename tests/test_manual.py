@@ -56,7 +56,7 @@ LINKED = ("examples", "Snakefile", "workflow", "profiles")
 COPIED = ("leaderboard", "tables/reference", "figures/reference", "results/reference")
 
 SMALL = ["--set=lwe.dimension=12", "--set=ring.degree=256"]
-DONE_ONCE = set()
+DONE_IN = {}  # Pages repeat some slow commands. This has the folder in which each ran first.
 
 
 def anchors(text):
@@ -129,14 +129,14 @@ def shortened(words, later):
         printed = ",".join(options["techniques"]).split(",") if options["techniques"] else ["tree"]
         assert {*printed} <= {technique.name for technique in plugins.load().techniques()}
         kept = [name for name in printed if f"sets/{name}-" in later]
-        kept = kept or ["tree" if "tree" in printed else printed[0]]
+        kept = kept or printed[-1:]
         words = [
             w
             for w, last in zip(words, ["", *words], strict=False)
             if "--technique" not in (w, last)
         ]
         added += [f"--technique={','.join(kept)}", "--samples=8", "--seconds=1"]
-        if kept == ["tree"] and not options["encoding"] and options["input_norm"] == 1:
+        if kept == ["tree"] and not (options["encoding"] or options["params"]):
             added += ["--encoding=digits"]
         added += ["--rotation=cggi"] * (not options["rotations"])
         added += ["--security=80", "--max-key-size=256MiB"] * (not options["params"])
@@ -182,13 +182,17 @@ def run_command(toruslab, line, later):
     elif words is None:
         assert line.split()[0] in ORDINARY, f"no test runs `{line}`, and CANNOT_RUN lacks it"
         shell(line)
-    elif (short := tuple(shortened(words, later))) not in DONE_ONCE:
+    elif (short := tuple(shortened(words, later))) in DONE_IN:
+        outputs = ["tables/quick", "figures/quick", "results/quick"] * ("--run=quick" in short)
+        for name in ["bench"] if short[0] == "bench" else outputs:
+            shutil.copytree(DONE_IN[short] / name, name, dirs_exist_ok=True)
+    else:
         outcome = toruslab(*short)
         assert outcome.status == 0, f"{line}\n{outcome.stderr}"
         if rest:
             shell(f"cat {rest}", outcome.stdout)
-        elif {"--dry-run", "--redraw"} & {*short}:  # Many pages have the same one.
-            DONE_ONCE.add(short)
+        elif short[0] in ("reproduce", "bench") and not Path("experiments").exists():
+            DONE_IN[short] = Path.cwd()
 
 
 def documented_keys(text):
