@@ -154,6 +154,17 @@ def test_a_verdict_that_an_earlier_command_left_goes_when_its_set_is_edited(proj
     assert project.reproduce("toy/table1")["toy/t2/a"] == old
 
 
+def test_a_whole_number_from_timings_does_not_make_its_item_out_of_date(project):
+    body = """
+        [seconds] = lab.time({0: Measurement("keyswitch", lab.params("toy/tiny"))}, 2).values()
+        table.add("a", "b", combine(lambda time: int(time > 0), seconds))
+    """
+    project.write("table2", body)
+    project.reproduce("toy/table2")
+    project.reproduce("toy/table1")
+    assert "out of date" not in (project.root / "tables/quick/report.html").read_text()
+
+
 def test_a_reused_record_takes_the_claim_that_its_set_makes_now(project):
     project.write("table2", 'lab.measure(Measurement("keyswitch", lab.params("toy/s"), ("size",)))')
     for bits in (128, 100):

@@ -1,5 +1,6 @@
 """Builds an item again from the records that its manifest names, and measures nothing."""
 
+import json
 import logging
 from collections.abc import Callable, Collection, Sequence
 
@@ -134,9 +135,14 @@ def read_run(
         ]
         summaries.append(summary := summarise(paper, items))
         summary.errors += errors
-        # Unlike their values, which may be NaN, the texts of equal items are equal.
         pairs = zip(stored, items, strict=True)
-        summary.outdated = [
-            new.item.label for old, new in pairs if new is not old and to_json(old) != to_json(new)
-        ]
+        summary.outdated = [new.item.label for old, new in pairs if _differ(old, new)]
     return summaries
+
+
+def _differ(old: JudgedItem, new: JudgedItem) -> bool:
+    """As plain data, in which NaN equals itself, and a 1 equals the 1.0 that it is read back as."""
+    if new is old:
+        return False
+    before, after = (json.loads(to_json(item), parse_constant=str) for item in (old, new))
+    return bool(before != after)
