@@ -38,7 +38,8 @@ class CompensatedSwitch(tl.KeySwitch):
         words = self.params.integer("ring.degree") * self.params.integer("ring.rank") - self.first
         rounding = (self.step**2 - 4.0 ** -self.params.integer("torus_bits")) / 12
         saved = (profile.ring_weight(self.first) - words / 4) * rounding
-        return self.plain.noise(profile) + tl.Noise(-saved)
+        # The plain switch's tails, and its spread over keys, come from the errors that we change.
+        return tl.Noise(self.plain.noise(profile).mean_square - saved)
 
 
 def register(registry: tl.Registry) -> None:
