@@ -45,6 +45,11 @@ TEST(Tails, OfUniformTermsAreIrwinAndHalls) {
   EXPECT_EQ(log2_tail(3 * uniform_errors(24, 1), 40), log2_tail(uniform_errors(24, 9), 40));
 }
 
+TEST(Tails, OfUniformTermsShrinkWithAVarianceThatIsSubtracted) {
+  const Noise halved = uniform_errors(100, 0.02) + Noise{.independent = -1};
+  EXPECT_NEAR(log2_tail(halved, 4), log2_tail(uniform_errors(100, 0.01), 4), 1e-6);
+}
+
 TEST(Tails, FallWithTheMarginHoweverFarItIs) {
   const Noise spread{.independent = 1, .spread = {.ring = 0.05}};
   const Noise heavy{.heavy = 1, .heavy_scale = 0.3};

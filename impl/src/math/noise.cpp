@@ -44,8 +44,10 @@ class Shape {
     if (noise.uniform > 0 && noise.uniform_squares > 0) {
       // Terms of several widths count as so many equal ones, which have their fourth cumulant.
       terms_ = noise.uniform * noise.uniform / noise.uniform_squares;
-      half_width_ = std::sqrt(3 * noise.uniform / variance / terms_);
-      gaussian_ = std::max(0.0, gaussian_ - (noise.uniform / variance));
+      // A plug-in that saves noise may subtract a variance, and leave less than the terms claim.
+      const double share = std::min(gaussian_, noise.uniform / variance);
+      half_width_ = std::sqrt(3 * share / terms_);
+      gaussian_ -= share;
     }
     const auto [lwe, ring, samples] = (1 / variance) * noise.spread;
     spread_ = (lwe * lwe) + (ring * ring) + (samples * samples);
