@@ -275,7 +275,7 @@ def _draw_series(
     elif not panel.log_x and all(float(x).is_integer() for x in categories):
         places = sorted(map(float, categories))
         if len(places) <= _MOST_TICKS and len({b - a for a, b in pairwise(places)}) == 1:
-            characters = sum(len(f"{x:g} ") for x in places)
+            characters = len(places) * max(len(f"{x:g} ") for x in places)
             room = max(inches - _Y_AXIS, _Y_AXIS) * _CHARACTERS_AN_INCH
             axes.set_xticks(places[:: math.ceil(characters / room)])
         else:
