@@ -13,16 +13,13 @@ def run_roots(out: Path) -> dict[str, Path]:
     return {folder.name: folder.parents[1] for folder in folders if folder.is_dir()}
 
 
-def run_names(out: Path) -> list[str]:
-    return [*run_roots(out)]
-
-
 def tables_of(run: str, out: Path) -> Path:
     """`run` is a name, or the path of a run's folder under tables/ or results/."""
-    if root := run_roots(out).get(run):
-        return RunFolders(run, root).tables
+    roots = run_roots(out)
+    if run in roots:
+        return RunFolders(run, roots[run]).tables
     if not (run.isprintable() and run and Path(run).is_dir()):
-        raise unknown_name("run", run, run_names(out))
+        raise unknown_name("run", run, roots)
     folder = Path(run).resolve()
     if folder.parent.name == "results":
         return RunFolders(folder.name, folder.parent.parent).tables

@@ -10,7 +10,7 @@ import click
 from toruslab.base.errors import InputError, unknown_name
 from toruslab.base.runs import load
 from toruslab.cli import _options
-from toruslab.cli._runs import run_names, tables_of
+from toruslab.cli._runs import run_roots, tables_of
 from toruslab.judge.papers import Description, find_papers
 from toruslab.judge.verdicts import JudgedItem
 from toruslab.report.excerpts import Part, excerpt, side_by_side
@@ -81,7 +81,7 @@ def _by_heading(runs: Sequence[str], out: Path) -> dict[str, Path]:
     folders = {}
     for run in runs:
         heading, _, rest = run.partition("=")
-        is_headed = heading and rest and run not in run_names(out) and not Path(run).is_dir()
+        is_headed = heading and rest and run not in run_roots(out) and not Path(run).is_dir()
         folder = tables_of(rest if is_headed else run, out)
         heading = heading if is_headed else folder.name
         if heading in folders:
